@@ -1,0 +1,35 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(pybind11 CONFIG REQUIRED)
+
+# Links, not copies, so that an edit to the Python source needs no build.
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/dpex dpex/*)
+list(REMOVE_ITEM entries __pycache__)
+file(MAKE_DIRECTORY ${DPEX_PACKAGE_DIR})
+file(GLOB old_entries ${DPEX_PACKAGE_DIR}/*)
+foreach(entry IN LISTS old_entries)
+  if(IS_SYMLINK ${entry} AND NOT EXISTS ${entry})
+    file(REMOVE ${entry})
+  endif()
+endforeach()
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/dpex/${entry} ${DPEX_PACKAGE_DIR}/${entry} SYMBOLIC)
+endforeach()
+
+install(DIRECTORY dpex DESTINATION . COMPONENT python PATTERN __pycache__ EXCLUDE)
+
+# Adds the target dpex-python-NAME, which builds the extension module dpex._NAME.
+function(dpex_add_extension name)
+  set(target dpex-python-${name})
+  pybind11_add_module(${target} NO_EXTRAS ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME _${name}
+    LIBRARY_OUTPUT_DIRECTORY ${DPEX_PACKAGE_DIR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} LIBRARY DESTINATION dpex COMPONENT python)
+endfunction()
+
+add_subdirectory(bindings/runtime)
+if(DPEX_BUILD_COMPILER)
+  add_subdirectory(bindings/compiler)
+  add_subdirectory(bindings/loader)
+endif()

@@ -1,0 +1,253 @@
+"""Devices, device arrays and dispatch, from ``python/bindings/runtime``."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, final
+
+import numpy as np
+import numpy.typing as npt
+
+@final
+class Device:
+    """Somewhere to run. There is one object for each device."""
+
+    @property
+    def spec(self) -> str: ...
+    @property
+    def backend(self) -> str: ...
+    @property
+    def platform(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def compute_units(self) -> int: ...
+    @property
+    def memory_bytes(self) -> int: ...
+    @property
+    def has_float64(self) -> bool: ...
+    @property
+    def host_accessible(self) -> bool: ...
+    @property
+    def _launches(self) -> bool:
+        """False for ``host``, where everything runs inline."""
+
+    @property
+    def _vector_bytes(self) -> int: ...
+    @property
+    def _launch_seconds(self) -> float:
+        """The rough cost of a launch and a wait."""
+
+@final
+class ndarray:  # noqa: N801
+    """An array in a device's memory."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def strides(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+    @property
+    def device(self) -> Device: ...
+    def item(self, *index: Any) -> Any: ...
+    def __len__(self) -> int: ...
+    def __array__(
+        self, dtype: npt.DTypeLike | None = None, copy: bool | None = None
+    ) -> npt.NDArray[Any]: ...
+    def __bool__(self) -> bool: ...
+    def __int__(self) -> int: ...
+    def __index__(self) -> int: ...
+    def __float__(self) -> float: ...
+    def __complex__(self) -> complex: ...
+
+def devices() -> list[Device]: ...
+def select_device(spec: str) -> Device: ...
+def synchronize(device: Device | None) -> None:
+    """Wait for one device, or for all that have been used."""
+
+def to_device(array: npt.NDArray[Any] | ndarray, device: Device) -> ndarray:
+    """Copy an array, keeping Fortran order."""
+
+def to_host(array: ndarray) -> npt.NDArray[Any]: ...
+
+@final
+class KernelRecord:
+    @property
+    def name(self) -> str: ...
+    @property
+    def device(self) -> Device: ...
+    @property
+    def seconds(self) -> float | None: ...
+
+@final
+class TransferRecord:
+    @property
+    def source(self) -> Device | None: ...
+    @property
+    def destination(self) -> Device | None: ...
+    @property
+    def nbytes(self) -> int: ...
+
+@final
+class Profile:
+    """Records what the calling thread does between ``start`` and ``stop``."""
+
+    def start(self) -> None: ...
+    def stop(self) -> None: ...
+    @property
+    def launches(self) -> list[KernelRecord]: ...
+    @property
+    def inlined(self) -> list[KernelRecord]: ...
+    @property
+    def transfers(self) -> list[TransferRecord]: ...
+    @property
+    def peak_bytes(self) -> int: ...
+
+@final
+class Settings:
+    """The ``DPEX_*`` variables, with any overrides."""
+
+    @property
+    def offload_always(self) -> bool: ...
+    @property
+    def fusion(self) -> bool: ...
+    @property
+    def debug(self) -> bool: ...
+    @property
+    def device(self) -> Device:
+        """The default device."""
+
+def settings() -> Settings: ...
+def override_settings(
+    *, device: Device | None = None, offload_always: bool | None = None, fusion: bool | None = None
+) -> None:
+    """Replace all overrides, for the whole process. None means the environment's value."""
+
+@final
+class Module:
+    """The ``DpexModule`` at ``address``, which ``owner`` keeps alive."""
+
+    def __init__(self, address: int, owner: object) -> None: ...
+
+@final
+class Leaf:
+    """An argument, or an item of a tuple, list or str-keyed dict among the arguments.
+
+    Leaves are numbered depth first, a dict's in its own order. Only exact tuples, lists and dicts
+    and named tuples are entered. All that a leaf tells, but an array's or a scalar's ``value``, is
+    in the dispatch key. An attribute that does not suit the kind raises AttributeError.
+    """
+
+    @property
+    def kind(self) -> Literal["array", "scalar", "constant"]: ...
+    @property
+    def value(self) -> Any: ...
+    @property
+    def type(self) -> type[Any]:
+        """A scalar's Python or NumPy class."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def writable(self) -> bool: ...
+    @property
+    def unit_extents(self) -> tuple[bool, ...]:
+        """For each axis, whether its extent is 1."""
+
+    @property
+    def layout(self) -> Literal["C", "F", "strided"]:
+        """An array that is both is "C". The stride of an axis of extent 1 may be anything."""
+
+    @property
+    def unit_axis(self) -> int | None:
+        """For "strided", an axis whose stride is one element. Otherwise None."""
+
+    @property
+    def self_overlapping(self) -> bool:
+        """Whether two indices may be one element."""
+
+def describe(value: object, name: str) -> Leaf:
+    """Describe one captured value. A tuple, list or dict is a constant here."""
+
+def alias_groups(leaves: Sequence[Leaf]) -> list[int | None]:
+    """Number the arrays, with one number for those whose byte ranges overlap, transitively."""
+
+@final
+class Specialization:
+    """Compiled code, the calls that it serves, and how to build its result.
+
+    The code takes slots in leaf order. An array gives a ``DpexBuffer *``, its extents and its
+    strides in elements. A complex scalar gives two slots, any other scalar one (int as int64, float
+    as float64, float16 as float32), and a constant none.
+
+    Parameters
+    ----------
+    pinned
+        Scalar leaves whose present value was compiled in. They keep their slots.
+    guards
+        ``(kind, holder, key, expected)``, checked on each call. The kinds are "item"
+        (``holder[key]``), "absent" (``key not in holder``, a dict), "attribute", "cell"
+        (``holder.cell_contents``) and "length". Numbers, strings and tuples of them are compared by
+        type and value, and anything else by identity.
+    captures
+        ``(kind, holder, key)``: hidden arguments, fetched on each call in the same way. They are
+        leaves, numbered after the explicit ones.
+    written
+        Array leaves that may be written. A call is served only if none of them overlaps an array
+        that was in another alias group when this was made.
+    result
+        A tree whose nodes take result slots in order:
+
+        - ``("constant", object)`` and ``("argument", leaf)`` take none.
+        - ``("scalar", type)`` takes one, or two if complex. A float16 arrives as a float32.
+        - ``("array", dtype, ndim, may_be_argument)`` takes a ``DpexBuffer *``, a byte offset, the
+          extents, the strides in elements, and a one-byte writable flag.
+        - ``("tuple", children)``, ``("list", children)`` and ``("call", callable, children)``.
+        - ``("same", k)`` is the k-th "array" node so far, again.
+    may_fail
+        Some kernel has a check, so a call on device arrays must wait before it returns.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        *,
+        pinned: Sequence[int],
+        guards: Sequence[tuple[str, object, object, object]],
+        captures: Sequence[tuple[str, object, object]],
+        written: Sequence[int],
+        result: tuple[Any, ...],
+        may_fail: bool,
+    ) -> None: ...
+
+class Dispatcher:
+    """Calls the specialization that suits the arguments. Subclasses say how to make one."""
+
+    def __init__(self, function: Callable[..., Any]) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def _describe_call(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], list[Leaf], Device, list[int | None]]:
+        """Give what ``_specialize`` would be given for this call."""
+
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """Give one value for each parameter, in ``co_varnames`` order, or raise TypeError.
+
+        A subclass defines this. It serves ``*args``, ``**kwargs`` and calls that are wrong.
+        """
+
+    def _specialize(
+        self,
+        arguments: tuple[Any, ...],
+        leaves: list[Leaf],
+        device: Device,
+        alias_groups: list[int | None],
+    ) -> Specialization:
+        """Compile for a call that nothing serves yet. A subclass defines this."""
