@@ -6,3 +6,4 @@ channels:
 dependencies:
   - clang-format=22.1.0
   - clang-tools=22.1.0
+  - clang-22=22.1.0 # for the built-in headers, which clang-tools lacks

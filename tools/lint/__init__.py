@@ -1,0 +1,1 @@
+"""Formats and checks the project's C++ and Python."""
