@@ -1,0 +1,1 @@
+"""Times dpex beside NumPy, numexpr, Numba and JAX."""

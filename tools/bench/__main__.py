@@ -1,0 +1,66 @@
+"""Times dpex beside NumPy, numexpr, Numba and JAX, and compares the ratios with our targets."""
+
+import argparse
+import sys
+
+import dpex
+from tools.bench.benchmarks import BENCHMARKS, Benchmark
+from tools.bench.contest import run_contest
+from tools.bench.report import Row, print_report
+from tools.bench.worker import Job
+
+
+def our_job(benchmark: Benchmark, size: int) -> Job:
+    if benchmark.platform is None:
+        return Job("dpex", benchmark.program, size)
+    for device in dpex.devices():
+        if device.platform == benchmark.platform:
+            return Job("dpex", benchmark.program, size, device=device.spec)
+    found = ", ".join(device.platform for device in dpex.devices())
+    sys.exit(f"no device has the platform {benchmark.platform!r}; there are: {found}")
+
+
+def peer_jobs(benchmark: Benchmark, size: int) -> list[Job]:
+    jobs = [Job(peer, benchmark.program, size) for peer in benchmark.peers]
+    return [*jobs, Job("Numba", benchmark.program, size, fastmath=True)]
+
+
+def measure(names: list[str], size: int, rounds: int) -> list[Row]:
+    """Time benchmarks that share a program, and so share their peers."""
+    print(f"Timing {', '.join(names)}", file=sys.stderr)
+    ours = {name: our_job(BENCHMARKS[name], size) for name in names}
+    theirs = peer_jobs(BENCHMARKS[names[0]], size)
+    timings = run_contest([*ours.values(), *theirs], rounds)
+    peers = {
+        peer: min(timings[job].milliseconds for job in theirs if job.library == peer)
+        for peer in {job.library for job in theirs}
+    }
+    return [Row(name, timings[job], peers) for name, job in ours.items()]
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not positive")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--rounds", type=positive, default=5, help="turns for each (default: 5)")
+    parser.add_argument("--log2-size", type=positive, default=23, help="of arrays (default: 23)")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"unknown benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
+
+    names_by_program: dict[str, list[str]] = {}
+    for name in dict.fromkeys(options.names or BENCHMARKS):
+        names_by_program.setdefault(BENCHMARKS[name].program, []).append(name)
+    rows = []
+    for names in names_by_program.values():
+        rows += measure(names, 2**options.log2_size, options.rounds)
+    print_report(rows, options.log2_size)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""The rows of the report: what is timed, against whom, and the speed-up that we aim for."""
+
+from dataclasses import dataclass
+
+PEERS = ("NumPy", "numexpr", "Numba", "JAX")
+PEERS_WITH_ERF = ("NumPy", "Numba", "JAX")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A program, which dpex should run `target` times as fast as the fastest of `rivals`."""
+
+    program: str
+    target: float
+    rivals: tuple[str, ...]
+    peers: tuple[str, ...] = PEERS
+    platform: str | None = None  # Of the device to use in place of the default one.
+
+
+BENCHMARKS = {
+    "black-scholes": Benchmark("black_scholes", 4.0, ("Numba", "JAX"), PEERS_WITH_ERF),
+    "black-scholes-pocl": Benchmark(
+        "black_scholes", 1.5, ("Numba",), PEERS_WITH_ERF, platform="Portable Computing Language"
+    ),
+    "multiply-add": Benchmark("multiply_add", 1.5, PEERS),
+    "sum-of-squares": Benchmark("sum_of_squares", 0.9, ("Numba",)),
+    "jacobi": Benchmark("jacobi", 1.3, ("Numba",)),
+}

@@ -1,0 +1,58 @@
+"""Prints the results of the benchmarks."""
+
+import os
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from tools import devices
+from tools.bench.benchmarks import BENCHMARKS, PEERS
+from tools.bench.contest import Timing
+
+
+@dataclass(frozen=True)
+class Row:
+    """Our timing of a benchmark, and each peer's best milliseconds."""
+
+    name: str
+    ours: Timing
+    peers: dict[str, float]
+
+
+def make_table(rows: list[Row]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Benchmark", no_wrap=True)
+    for heading in ("dpex", *PEERS, "Ratio"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for heading in ("Against", "Target"):
+        table.add_column(heading, no_wrap=True)
+
+    for row in rows:
+        benchmark = BENCHMARKS[row.name]
+        rival = min(benchmark.rivals, key=row.peers.__getitem__)
+        ratio = row.peers[rival] / row.ours.milliseconds
+        verdict = "[green]met" if ratio >= benchmark.target else "[red]missed"
+        table.add_row(
+            row.name,
+            f"[bold]{row.ours.milliseconds:.1f}",
+            *(f"{row.peers[peer]:.1f}" if peer in row.peers else "-" for peer in PEERS),
+            f"[bold]{ratio:.2f}x",
+            rival,
+            f"{benchmark.target:.1f}x {verdict}",
+        )
+    return table
+
+
+def print_report(rows: list[Row], log2_size: int) -> None:
+    print(f"CPU: {devices.processor_name()}, {len(os.sched_getaffinity(0))} cores")
+    for device in dict.fromkeys(row.ours.device for row in rows):
+        names = ", ".join(row.name for row in rows if row.ours.device == device)
+        print(f"Device: {device}\n  for {names}")
+    print("Peers:", ", ".join(f"{peer} {version(peer)}" for peer in PEERS))
+    print(f"Median milliseconds on 2^{log2_size} float64.")
+    print("Numba is a parallel loop, with or without fastmath, whichever is faster.")
+    # A narrow terminal should wrap the lines, not cut the numbers.
+    Console(width=120).print(make_table(rows))
