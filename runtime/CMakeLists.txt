@@ -1,0 +1,25 @@
+add_library(dpex-abi INTERFACE)
+target_include_directories(dpex-abi INTERFACE include)
+
+find_package(Threads REQUIRED)
+# Only the headers: the loader is opened at run time, and may be absent.
+find_path(DPEX_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+add_library(dpex-runtime STATIC
+  core/Call.cpp
+  core/Device.cpp
+  core/Module.cpp
+  core/Pool.cpp
+  core/Profile.cpp
+  core/Queue.cpp
+  core/Registry.cpp
+  core/Settings.cpp
+  host/HostDriver.cpp
+  host/Machine.cpp
+  opencl/Api.cpp
+  opencl/Discovery.cpp
+  opencl/OpenCLDriver.cpp)
+target_include_directories(dpex-runtime PRIVATE .)
+target_include_directories(dpex-runtime SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
+target_link_libraries(dpex-runtime PUBLIC dpex-abi Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(dpex-runtime PROPERTIES CXX_VISIBILITY_PRESET hidden)

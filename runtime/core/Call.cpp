@@ -1,0 +1,215 @@
+#include "dpex/runtime/Call.h"
+
+#include "dpex/runtime/Error.h"
+#include "dpex/runtime/Profile.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <utility>
+
+namespace dpex::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto interruptPeriod = 50ms;
+constexpr auto shortWork = 10ms;
+constexpr int64_t maxPollInterval = 1024;
+
+/// Null for an argument, which needs no counting.
+Block *asBlock(DpexBuffer *buffer) {
+  return static_cast<Buffer *>(buffer)->pool ? static_cast<Block *>(buffer) : nullptr;
+}
+
+/// How many steps to take before the next check, given how long the last `steps` took.
+int64_t adapt(int64_t steps, std::chrono::nanoseconds taken, int64_t most) {
+  if (taken < shortWork)
+    return std::min(steps * 4, most);
+  return taken > interruptPeriod ? std::max<int64_t>(steps / 4, 1) : steps;
+}
+
+} // namespace
+
+template <typename Service>
+DpexStatus Call::serve(DpexCall *call, Service service) noexcept {
+  Call &self = *static_cast<Call *>(call);
+  try {
+    service(self);
+    return 0;
+  } catch (const std::exception &) {
+    if (!self.error)
+      self.error = std::current_exception();
+    return 1;
+  }
+}
+
+const DpexServices Call::serviceTable = {
+    .allocate =
+        [](DpexCall *call, uint64_t bytes) {
+          DpexBuffer *buffer = nullptr;
+          serve(call, [&](Call &self) { buffer = self.allocate(bytes); });
+          return buffer;
+        },
+    .retain =
+        [](DpexCall *, DpexBuffer *buffer) {
+          if (Block *block = asBlock(buffer))
+            ++block->references;
+        },
+    .release =
+        [](DpexCall *call, DpexBuffer *buffer) {
+          if (Block *block = asBlock(buffer); block && --block->references == 0)
+            static_cast<Call *>(call)->release(block);
+        },
+    .launch =
+        [](DpexCall *call, int64_t kernel, int64_t groups, int64_t groupSize,
+           const DpexSlot *arguments) {
+          return serve(call, [&](Call &self) {
+            self.launch({.kernel = kernel,
+                         .groups = groups,
+                         .groupSize = groupSize,
+                         .arguments = arguments});
+          });
+        },
+    .wait = [](DpexCall *call) { return serve(call, [](Call &self) { self.wait(); }); },
+    .poll = [](DpexCall *call) { return serve(call, [](Call &self) { self.poll(); }); },
+    .noteInline =
+        [](DpexCall *call, int64_t kernel) {
+          serve(call, [&](Call &self) {
+            Profile::noteInline({self.module.code().kernels[kernel].name, &self.device, {}});
+          });
+        },
+    .fail =
+        [](DpexCall *call, int64_t site, const int64_t *values, int64_t count) {
+          serve(call, [&](Call &self) {
+            DpexFailure failure{};
+            failure.site = static_cast<int32_t>(site + 1);
+            std::copy_n(values, std::min<int64_t>(count, DPEX_MAX_FAILURE_VALUES), failure.values);
+            throw self.module.describe(failure);
+          });
+        },
+};
+
+Call::Call(Module &module, Device &device, InterruptCheck isInterrupted)
+    : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)) {
+  services = &serviceTable;
+  pollCountdown = pollInterval;
+  profiling = Profile::isActive();
+  computeUnits = device.info().computeUnits;
+}
+
+Call::~Call() {
+  while (Block *block = blocks.back())
+    release(block);
+}
+
+void Call::run(const DpexSlot *arguments, DpexSlot *results, Completion completion) {
+  pending = !device.queue().isIdle();
+  DpexStatus status = module.code().entry(this, arguments, results);
+  if (status == 0 && pending) {
+    status = serve(this, [&](Call &self) {
+      if (completion == Completion::Finished)
+        self.wait();
+      else
+        self.device.queue().flush();
+    });
+  }
+  if (status != 0 || error)
+    throwFirstError();
+}
+
+void Call::throwFirstError() {
+  // The caller is about to free the arguments. Also, a kernel that failed did so first.
+  if (wasInterrupted)
+    device.queue().tryWait();
+  else if (pending)
+    wait();
+  if (error)
+    std::rethrow_exception(error);
+  throw Error(Error::Kind::Module, "compiled code failed without giving a cause");
+}
+
+OwnedBlock Call::take(Block *block) {
+  blocks.remove(block);
+  return OwnedBlock(block);
+}
+
+Block *Call::allocate(uint64_t bytes) {
+  Block *block =
+      device.pool().allocate(bytes, pending ? FirstUse::Queue : FirstUse::Host).release();
+  block->references = 1;
+  blocks.pushBack(block);
+  return block;
+}
+
+void Call::release(Block *block) noexcept {
+  blocks.remove(block);
+  // Other threads' kernels have never seen the block, so only this call's work counts.
+  device.pool().release(block, pending ? device.queue().end() : 0);
+}
+
+DpexFailure *Call::failureRecord() {
+  if (!failureBlock) {
+    failureBlock = device.pool().allocate(sizeof(DpexFailure), FirstUse::Host, Counted::No);
+    new (failureBlock->data) DpexFailure{};
+  }
+  return static_cast<DpexFailure *>(failureBlock->data);
+}
+
+void Call::launch(Launch launch) {
+  const DpexKernel &kernel = module.code().kernels[launch.kernel];
+  if (!program)
+    program = &module.programFor(device);
+  if (launchesSinceWait >= launchWindow)
+    throttle();
+
+  launch.program = program;
+  launch.timed = profiling != 0;
+  if (std::strchr(kernel.parameters, 'f'))
+    launch.failure = failureRecord();
+  std::unique_ptr<Timer> timer = device.queue().launch(launch);
+  pending = 1;
+  ++launchesSinceWait;
+  if (profiling)
+    Profile::noteLaunch({kernel.name, &device, {}}, std::move(timer));
+}
+
+/// Queued work cannot be cancelled, so an interrupt is only as quick as the queue is short.
+void Call::throttle() {
+  Clock::time_point start = Clock::now();
+  wait();
+  Clock::time_point now = Clock::now();
+  launchWindow = adapt(launchWindow, now - start, Queue::maxDepth);
+  checkInterrupt(now);
+}
+
+void Call::wait() {
+  device.queue().wait();
+  pending = 0;
+  launchesSinceWait = 0;
+  if (failureBlock && failureRecord()->site != 0)
+    throw module.describe(*failureRecord());
+}
+
+void Call::poll() {
+  Clock::time_point now = Clock::now();
+  if (lastPoll != Clock::time_point())
+    pollInterval = adapt(pollInterval, now - lastPoll, maxPollInterval);
+  lastPoll = now;
+  pollCountdown = pollInterval;
+  checkInterrupt(now);
+}
+
+void Call::checkInterrupt(Clock::time_point now) {
+  // Counting from the first occasion spares short calls from reading the clock.
+  if (!lastInterruptCheck)
+    lastInterruptCheck = now;
+  if (now - *lastInterruptCheck < interruptPeriod)
+    return;
+  lastInterruptCheck = now;
+  wasInterrupted = isInterrupted && isInterrupted();
+  if (wasInterrupted)
+    throw Error(Error::Kind::Interrupted, "the call was interrupted");
+}
+
+} // namespace dpex::runtime

@@ -1,0 +1,75 @@
+#include "dpex/runtime/Queue.h"
+
+#include "dpex/runtime/Error.h"
+
+namespace dpex::runtime {
+
+void Queue::checkOpen() const {
+  if (const char *reason = closedBecause)
+    throw Error(Error::Kind::Device, driver.info().name + " cannot be used: " + reason);
+}
+
+std::unique_ptr<Program> Queue::build(const DpexModule &module) {
+  checkOpen();
+  return driver.build(module);
+}
+
+std::unique_ptr<Timer> Queue::launch(const Launch &launch) {
+  // Before the lock too, which a thread lost in a fork may hold.
+  checkOpen();
+  if (Ticket reached = completed; end() - reached >= maxDepth)
+    wait();
+  std::scoped_lock lock(launchMutex);
+  checkOpen();
+  std::unique_ptr<Timer> timer = driver.launch(launch);
+  ++submitted;
+  return timer;
+}
+
+void Queue::copy(void *destination, const void *source, size_t bytes) {
+  checkOpen();
+  wait();
+  if (bytes != 0)
+    driver.copy(destination, source, bytes);
+}
+
+void Queue::flush() {
+  if (!isIdle())
+    driver.flush();
+}
+
+void Queue::wait() {
+  Ticket target = end();
+  if (hasReached(target))
+    return;
+  checkOpen();
+  driver.wait();
+  // Another thread may have waited for more in the meantime.
+  Ticket reached = completed;
+  while (reached < target && !completed.compare_exchange_weak(reached, target)) {
+  }
+}
+
+bool Queue::tryWait() noexcept {
+  try {
+    wait();
+    return true;
+  } catch (const std::exception &) {
+    return false;
+  }
+}
+
+void Queue::closeForExit() noexcept {
+  if (closedBecause)
+    return;
+  std::scoped_lock lock(launchMutex);
+  tryWait();
+  closedBecause = "the process is exiting";
+}
+
+void Queue::closeAfterFork() noexcept {
+  if (driver.info().launches)
+    closedBecause = "its driver does not survive a fork. Start processes by spawn or forkserver";
+}
+
+} // namespace dpex::runtime

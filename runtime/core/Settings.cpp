@@ -1,0 +1,88 @@
+#include "dpex/runtime/Settings.h"
+
+#include "dpex/runtime/Error.h"
+#include "dpex/runtime/Registry.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <format>
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+namespace dpex::runtime {
+namespace {
+
+std::atomic<Device *> deviceOverride;
+std::atomic<std::optional<bool>> offloadOverride;
+std::atomic<std::optional<bool>> fusionOverride;
+
+/// An unset variable is an empty one.
+std::string_view readVariable(const char *name) {
+  const char *text = std::getenv(name);
+  return text ? text : "";
+}
+
+template <typename T>
+void readChoice(const char *name, T &setting,
+                std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::string_view text = readVariable(name);
+  if (text.empty())
+    return;
+  std::string spellings;
+  for (const auto &[spelling, value] : choices) {
+    if (text == spelling) {
+      setting = value;
+      return;
+    }
+    spellings += std::format("{}'{}'", spellings.empty() ? "" : " or ", spelling);
+  }
+  throw Error(Error::Kind::Setting,
+              std::format("{} is '{}', but must be {}", name, text, spellings));
+}
+
+Device &readDevice() {
+  std::string_view spec = readVariable("DPEX_DEVICE");
+  if (spec.empty())
+    return *allDevices().front();
+  try {
+    return selectDevice(spec);
+  } catch (const Error &error) {
+    throw Error(error.kind, std::format("DPEX_DEVICE: {}", error.what()));
+  }
+}
+
+} // namespace
+
+Settings readSettings() {
+  Settings settings;
+  readChoice("DPEX_SCHEDULE", settings.schedule,
+             {{"auto", Schedule::Auto}, {"cpu", Schedule::Cpu}});
+  readChoice("DPEX_OFFLOAD", settings.offloadAlways, {{"auto", false}, {"always", true}});
+  readChoice("DPEX_FUSION", settings.fusion, {{"0", false}, {"1", true}});
+  readChoice("DPEX_DEBUG", settings.debug, {{"0", false}, {"1", true}});
+  return settings;
+}
+
+Settings currentSettings() {
+  static const Settings environment = readSettings();
+  Settings settings = environment;
+  settings.offloadAlways = offloadOverride.load().value_or(settings.offloadAlways);
+  settings.fusion = fusionOverride.load().value_or(settings.fusion);
+  return settings;
+}
+
+Device &defaultDevice() {
+  if (Device *device = deviceOverride)
+    return *device;
+  static Device &environment = readDevice();
+  return environment;
+}
+
+void overrideSettings(const Overrides &overrides) {
+  deviceOverride = overrides.device;
+  offloadOverride = overrides.offloadAlways;
+  fusionOverride = overrides.fusion;
+}
+
+} // namespace dpex::runtime

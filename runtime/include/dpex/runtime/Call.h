@@ -1,0 +1,77 @@
+// One run of compiled code, and the services that it calls.
+#ifndef DPEX_RUNTIME_CALL_H
+#define DPEX_RUNTIME_CALL_H
+
+#include "dpex/abi.h"
+#include "dpex/runtime/Device.h"
+#include "dpex/runtime/Module.h"
+
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <optional>
+
+namespace dpex::runtime {
+
+enum class Completion : uint8_t {
+  Finished, ///< The call waits for its kernels, and so sees their failures.
+  Queued,   ///< Kernels may run on after it. Their memory must come from the device's pool.
+};
+
+class Call : private DpexCall {
+public:
+  /// Tells whether to stop. It is asked at most every 50 ms, so it may be slow.
+  using InterruptCheck = std::function<bool()>;
+
+  Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr);
+  Call(const Call &) = delete;
+  Call &operator=(const Call &) = delete;
+  /// Frees all that the call allocated and nobody took.
+  ~Call();
+
+  /// Buffers among the arguments are `Buffer`s. When it throws, its kernels have ended.
+  void run(const DpexSlot *arguments, DpexSlot *results, Completion completion);
+
+  /// Takes a block that is among the results, once, however many results share it.
+  OwnedBlock take(Block *block);
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Runs a service, keeping any exception from compiled code, which cannot unwind.
+  template <typename Service>
+  static DpexStatus serve(DpexCall *call, Service service) noexcept;
+  static const DpexServices serviceTable;
+
+  Block *allocate(uint64_t bytes);
+  void release(Block *block) noexcept;
+  void launch(Launch launch);
+  DpexFailure *failureRecord();
+  void throttle();
+  void wait();
+  void poll();
+  void checkInterrupt(Clock::time_point now);
+  [[noreturn]] void throwFirstError();
+
+  Module &module;
+  Device &device;
+  InterruptCheck isInterrupted;
+
+  Program *program = nullptr;
+  BlockList blocks;
+  OwnedBlock failureBlock; ///< From the pool, since kernels may read it after the call.
+  std::exception_ptr error;
+  bool wasInterrupted = false;
+
+  // Both start small, and grow while the work between two checks proves to be short.
+  int64_t pollInterval = 16;
+  int64_t launchWindow = 8;
+  int64_t launchesSinceWait = 0;
+  Clock::time_point lastPoll;
+  std::optional<Clock::time_point> lastInterruptCheck;
+};
+
+} // namespace dpex::runtime
+
+#endif

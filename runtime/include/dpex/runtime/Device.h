@@ -1,0 +1,33 @@
+// A device, with its queue and its memory.
+#ifndef DPEX_RUNTIME_DEVICE_H
+#define DPEX_RUNTIME_DEVICE_H
+
+#include "dpex/runtime/Driver.h"
+#include "dpex/runtime/Pool.h"
+#include "dpex/runtime/Queue.h"
+
+#include <memory>
+#include <string>
+
+namespace dpex::runtime {
+
+class Device {
+public:
+  Device(std::string spec, std::unique_ptr<Driver> driver);
+
+  /// The text that selects this device, such as "opencl:cpu:0".
+  const std::string &spec() const { return fullSpec; }
+  const DeviceInfo &info() const { return driver->info(); }
+  Queue &queue() { return workQueue; }
+  Pool &pool() { return memoryPool; }
+
+private:
+  std::string fullSpec;
+  std::unique_ptr<Driver> driver;
+  Queue workQueue;
+  Pool memoryPool;
+};
+
+} // namespace dpex::runtime
+
+#endif

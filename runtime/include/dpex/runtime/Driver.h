@@ -1,0 +1,90 @@
+// What a backend provides. Ordering, pooling and profiling are written once, above this.
+#ifndef DPEX_RUNTIME_DRIVER_H
+#define DPEX_RUNTIME_DRIVER_H
+
+#include "dpex/abi.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dpex::runtime {
+
+struct DeviceInfo {
+  std::string backend;
+  std::string type; ///< "cpu" or "gpu".
+  std::string platform;
+  std::string name;
+  int64_t computeUnits = 1;
+  uint64_t memoryBytes = 0;
+  int vectorBytes = 0;
+  double launchSeconds = 0; ///< The rough cost of a launch and a wait.
+  bool launches = false;
+  bool hasFloat64 = false;
+  bool hostAccessible = false; ///< Host code and kernels can use each other's memory in place.
+};
+
+/// A module's kernels, built for one device.
+class Program {
+public:
+  virtual ~Program() = default;
+};
+
+/// Measures one launch.
+class Timer {
+public:
+  virtual ~Timer() = default;
+  /// Waits for the launch. Gives nothing if the driver cannot tell.
+  virtual std::optional<double> seconds() noexcept = 0;
+};
+
+struct Launch {
+  Program *program = nullptr;
+  int64_t kernel = 0;
+  int64_t groups = 1;
+  int64_t groupSize = 1;
+  const DpexSlot *arguments = nullptr;
+  DpexFailure *failure = nullptr;
+  bool timed = false;
+};
+
+/// One device and its in-order queue. Faults are thrown as Error. Calls of `launch` never overlap
+/// each other; anything else may be called from any thread at any time.
+class Driver {
+public:
+  static constexpr size_t alignment = 64;
+
+  virtual ~Driver() = default;
+
+  virtual const DeviceInfo &info() const = 0;
+  /// Gives null if there is no room.
+  virtual void *allocate(size_t bytes) = 0;
+  virtual void free(void *data, size_t bytes) noexcept = 0;
+  /// Copies to, from or within the device, and returns when it is done. The queue is not waited
+  /// for.
+  virtual void copy(void *destination, const void *source, size_t bytes) = 0;
+  virtual std::unique_ptr<Program> build(const DpexModule &module) = 0;
+  /// Gives a timer if the launch asks for one.
+  virtual std::unique_ptr<Timer> launch(const Launch &launch) = 0;
+  /// Makes sure that queued work starts. This and `wait` are called only after a launch.
+  virtual void flush() = 0;
+  virtual void wait() = 0;
+};
+
+/// The outcome of a backend's search for devices.
+struct Discovery {
+  /// The best first, in an order that is the same in each process.
+  std::vector<std::unique_ptr<Driver>> drivers;
+  /// What was left out, and why.
+  std::vector<std::string> omissions;
+};
+
+Discovery discoverHost();
+Discovery discoverOpenCL();
+
+} // namespace dpex::runtime
+
+#endif

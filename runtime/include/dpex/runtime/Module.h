@@ -1,0 +1,37 @@
+// Compiled code, and what drivers have built from it.
+#ifndef DPEX_RUNTIME_MODULE_H
+#define DPEX_RUNTIME_MODULE_H
+
+#include "dpex/abi.h"
+#include "dpex/runtime/Device.h"
+#include "dpex/runtime/Error.h"
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace dpex::runtime {
+
+class Module {
+public:
+  /// `code` must outlive this. Throws if it was compiled for another ABI.
+  explicit Module(const DpexModule &code);
+  Module(const Module &) = delete;
+  Module &operator=(const Module &) = delete;
+  ~Module();
+
+  const DpexModule &code() const { return compiled; }
+  /// Builds the kernels the first time, which takes a driver tenths of a second.
+  Program &programFor(Device &device);
+  /// Fills the failed site's message with the recorded values.
+  CheckFailure describe(const DpexFailure &failure) const;
+
+private:
+  const DpexModule &compiled;
+  std::mutex mutex;
+  std::map<Device *, std::unique_ptr<Program>> programs;
+};
+
+} // namespace dpex::runtime
+
+#endif

@@ -1,0 +1,114 @@
+// Keeps freed memory for reuse, since fresh pages can cost as much as the kernel that fills them.
+#ifndef DPEX_RUNTIME_POOL_H
+#define DPEX_RUNTIME_POOL_H
+
+#include "dpex/abi.h"
+#include "dpex/runtime/Profile.h"
+#include "dpex/runtime/Queue.h"
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace dpex::runtime {
+
+class Pool;
+
+/// What a DpexBuffer points at. Without a pool it is an argument, which the caller keeps alive.
+struct Buffer : DpexBuffer {
+  explicit Buffer(void *data) : DpexBuffer{data} {}
+
+  Pool *pool = nullptr;
+};
+
+/// A pool's allocation.
+struct Block : Buffer {
+  Block() : Buffer(nullptr) {}
+
+  uint64_t bytes = 0; ///< As requested.
+  uint64_t capacity = 0;
+  MemoryCharge charge;
+
+  // While a call holds it.
+  int64_t references = 0;
+  // While it is cached.
+  Ticket lastUse = 0;
+  uint64_t releaseOrder = 0;
+  // In the BlockList of either.
+  Block *previous = nullptr;
+  Block *next = nullptr;
+};
+
+/// A list that never allocates, so that releasing memory cannot fail.
+class BlockList {
+public:
+  Block *front() const { return first; }
+  Block *back() const { return last; }
+
+  void pushBack(Block *block) {
+    block->previous = last;
+    block->next = nullptr;
+    (last ? last->next : first) = block;
+    last = block;
+  }
+
+  void remove(Block *block) {
+    (block->previous ? block->previous->next : first) = block->next;
+    (block->next ? block->next->previous : last) = block->previous;
+  }
+
+private:
+  Block *first = nullptr;
+  Block *last = nullptr;
+};
+
+/// Releases a block behind all the work that is queued now.
+struct BlockReleaser {
+  void operator()(Block *block) const noexcept;
+};
+using OwnedBlock = std::unique_ptr<Block, BlockReleaser>;
+
+/// Who touches new memory first.
+enum class FirstUse : uint8_t {
+  Host,  ///< At once, so no queued kernel may still be using it.
+  Queue, ///< A later kernel, or the host after a wait.
+};
+
+/// Whether profiles see an allocation. They see arrays, and not the runtime's own records.
+enum class Counted : uint8_t { No, Yes };
+
+class Pool {
+public:
+  /// At most `limit` bytes are kept unused.
+  Pool(Driver &driver, Queue &queue, uint64_t limit);
+  Pool(const Pool &) = delete;
+  Pool &operator=(const Pool &) = delete;
+  ~Pool() { trim(0); }
+
+  OwnedBlock allocate(uint64_t bytes, FirstUse firstUse, Counted counted = Counted::Yes);
+  /// Kernels before `lastUse` may still be using the block.
+  void release(Block *block, Ticket lastUse) noexcept;
+  void release(Block *block) noexcept { release(block, queue.end()); }
+  /// Frees the blocks that have been unused for longest, until at most `bytes` are cached.
+  void trim(uint64_t bytes) noexcept;
+  uint64_t cachedBytes() const;
+
+private:
+  Block *takeCached(uint64_t capacity, FirstUse firstUse);
+  Block *takeOldestAbove(uint64_t bytes);
+  Block *allocateFresh(uint64_t capacity);
+
+  Driver &driver;
+  Queue &queue;
+  uint64_t limit;
+
+  mutable std::mutex mutex;
+  std::vector<BlockList> bins; ///< One for each capacity, in order of release.
+  uint64_t cached = 0;
+  uint64_t releases = 0;
+};
+
+} // namespace dpex::runtime
+
+#endif

@@ -1,0 +1,55 @@
+// Knows how far a device has got with its work.
+#ifndef DPEX_RUNTIME_QUEUE_H
+#define DPEX_RUNTIME_QUEUE_H
+
+#include "dpex/runtime/Driver.h"
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+namespace dpex::runtime {
+
+/// A place in a queue: the number of launches before it. Zero has always been reached.
+using Ticket = uint64_t;
+
+/// A device's one in-order queue, which all threads share.
+class Queue {
+public:
+  /// Queued launches take memory in the driver, so a launch waits when there are this many.
+  static constexpr uint64_t maxDepth = 1024;
+
+  explicit Queue(Driver &driver) : driver(driver) {}
+
+  std::unique_ptr<Program> build(const DpexModule &module);
+  std::unique_ptr<Timer> launch(const Launch &launch);
+  void copy(void *destination, const void *source, size_t bytes);
+  void flush();
+  /// Finishes all that has been launched so far.
+  void wait();
+  /// The same, for clean-up. Tells whether the work is known to have ended.
+  bool tryWait() noexcept;
+
+  Ticket end() const { return submitted; }
+  bool hasReached(Ticket ticket) const { return ticket <= completed; }
+  bool isIdle() const { return hasReached(end()); }
+
+  /// Finishes queued work and refuses more, since drivers crash if they exit while running.
+  void closeForExit() noexcept;
+  /// A driver's threads do not exist in a child process, so waiting there would never end.
+  void closeAfterFork() noexcept;
+
+private:
+  void checkOpen() const;
+
+  Driver &driver;
+  std::mutex launchMutex;
+  std::atomic<Ticket> submitted = 0;
+  std::atomic<Ticket> completed = 0;
+  std::atomic<const char *> closedBecause = nullptr;
+};
+
+} // namespace dpex::runtime
+
+#endif

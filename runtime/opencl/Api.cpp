@@ -1,0 +1,80 @@
+#include "opencl/Api.h"
+
+#include "dpex/runtime/Error.h"
+
+#include <dlfcn.h>
+
+#include <format>
+
+namespace dpex::runtime::opencl {
+namespace {
+
+constexpr const char *loaderName = "libOpenCL.so.1";
+
+void *findFunction(void *loader, const char *name) {
+  if (void *function = dlsym(loader, name))
+    return function;
+  throw Error(Error::Kind::Device, std::format("{} is too old: it has no {}", loaderName, name));
+}
+
+/// The loader is never closed: drivers have threads that run its code.
+Api load() {
+  // Two loaders in one process would each initialise the drivers.
+  void *loader = dlopen(loaderName, RTLD_NOW | RTLD_NOLOAD);
+  if (!loader)
+    loader = dlopen(loaderName, RTLD_NOW | RTLD_LOCAL);
+  if (!loader)
+    throw Error(Error::Kind::Device, dlerror());
+  Api functions;
+#define DPEX_LOAD(name)                                                                            \
+  functions.name = reinterpret_cast<decltype(functions.name)>(findFunction(loader, #name));
+  DPEX_OPENCL_FUNCTIONS(DPEX_LOAD)
+#undef DPEX_LOAD
+  return functions;
+}
+
+std::string statusName(cl_int status) {
+#define DPEX_CASE(name)                                                                            \
+  case name:                                                                                       \
+    return #name
+  switch (status) {
+    DPEX_CASE(CL_BUILD_PROGRAM_FAILURE);
+    DPEX_CASE(CL_COMPILER_NOT_AVAILABLE);
+    DPEX_CASE(CL_DEVICE_NOT_AVAILABLE);
+    DPEX_CASE(CL_INVALID_ARG_INDEX);
+    DPEX_CASE(CL_INVALID_ARG_SIZE);
+    DPEX_CASE(CL_INVALID_ARG_VALUE);
+    DPEX_CASE(CL_INVALID_BINARY);
+    DPEX_CASE(CL_INVALID_BUILD_OPTIONS);
+    DPEX_CASE(CL_INVALID_GLOBAL_WORK_SIZE);
+    DPEX_CASE(CL_INVALID_KERNEL_ARGS);
+    DPEX_CASE(CL_INVALID_KERNEL_NAME);
+    DPEX_CASE(CL_INVALID_OPERATION);
+    DPEX_CASE(CL_INVALID_PROGRAM_EXECUTABLE);
+    DPEX_CASE(CL_INVALID_VALUE);
+    DPEX_CASE(CL_INVALID_WORK_GROUP_SIZE);
+    DPEX_CASE(CL_INVALID_WORK_ITEM_SIZE);
+    DPEX_CASE(CL_OUT_OF_HOST_MEMORY);
+    DPEX_CASE(CL_OUT_OF_RESOURCES);
+  default:
+    return std::format("status {}", status);
+  }
+#undef DPEX_CASE
+}
+
+} // namespace
+
+const Api &api() {
+  static const Api functions = load();
+  return functions;
+}
+
+void check(cl_int status, std::string_view function, std::string_view device,
+           std::string_view detail) {
+  if (status != CL_SUCCESS)
+    throw Error(Error::Kind::Device,
+                std::format("{} failed with {} on {}{}{}", function, statusName(status), device,
+                            detail.empty() ? "" : ":\n", detail));
+}
+
+} // namespace dpex::runtime::opencl

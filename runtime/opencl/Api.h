@@ -1,0 +1,90 @@
+// OpenCL's functions, from a loader that is opened at run time.
+#ifndef DPEX_RUNTIME_OPENCL_API_H
+#define DPEX_RUNTIME_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#define DPEX_OPENCL_FUNCTIONS(X)                                                                   \
+  X(clBuildProgram)                                                                                \
+  X(clCreateCommandQueueWithProperties)                                                            \
+  X(clCreateContext)                                                                               \
+  X(clCreateKernel)                                                                                \
+  X(clCreateProgramWithIL)                                                                         \
+  X(clEnqueueNDRangeKernel)                                                                        \
+  X(clFinish)                                                                                      \
+  X(clFlush)                                                                                       \
+  X(clGetDeviceIDs)                                                                                \
+  X(clGetDeviceInfo)                                                                               \
+  X(clGetEventProfilingInfo)                                                                       \
+  X(clGetPlatformIDs)                                                                              \
+  X(clGetPlatformInfo)                                                                             \
+  X(clGetProgramBuildInfo)                                                                         \
+  X(clReleaseCommandQueue)                                                                         \
+  X(clReleaseContext)                                                                              \
+  X(clReleaseEvent)                                                                                \
+  X(clReleaseKernel)                                                                               \
+  X(clReleaseProgram)                                                                              \
+  X(clSetKernelArg)                                                                                \
+  X(clSetKernelArgSVMPointer)                                                                      \
+  X(clWaitForEvents)
+
+namespace dpex::runtime::opencl {
+
+struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name.
+#define DPEX_DECLARE(name) decltype(&::name) name = nullptr;
+  DPEX_OPENCL_FUNCTIONS(DPEX_DECLARE)
+#undef DPEX_DECLARE
+};
+
+/// Opens the loader the first time. Throws if there is none.
+const Api &api();
+
+/// Throws an Error that names the function, the device and the status, unless that is success.
+void check(cl_int status, std::string_view function, std::string_view device,
+           std::string_view detail = {});
+
+template <auto Release>
+struct Releaser {
+  void operator()(auto handle) const noexcept { (api().*Release)(handle); }
+};
+template <typename Raw, auto Release>
+using Handle = std::unique_ptr<std::remove_pointer_t<Raw>, Releaser<Release>>;
+
+using ContextHandle = Handle<cl_context, &Api::clReleaseContext>;
+using QueueHandle = Handle<cl_command_queue, &Api::clReleaseCommandQueue>;
+using ProgramHandle = Handle<cl_program, &Api::clReleaseProgram>;
+using KernelHandle = Handle<cl_kernel, &Api::clReleaseKernel>;
+using EventHandle = Handle<cl_event, &Api::clReleaseEvent>;
+
+/// Asks a clGet*Info function for text. It is empty if the driver does not know the query.
+template <typename Query, typename... Arguments>
+std::string queryText(Query query, Arguments... arguments) {
+  size_t size = 0;
+  if (query(arguments..., 0, nullptr, &size) != CL_SUCCESS)
+    return {};
+  std::string text(size, '\0');
+  if (query(arguments..., size, text.data(), nullptr) != CL_SUCCESS)
+    return {};
+  // Drivers pad their names.
+  text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
+  return text;
+}
+
+/// It is zero if the driver does not know the query.
+template <typename T>
+T queryDevice(cl_device_id device, cl_device_info query) {
+  T value{};
+  cl_int status = api().clGetDeviceInfo(device, query, sizeof value, &value, nullptr);
+  return status == CL_SUCCESS ? value : T{};
+}
+
+} // namespace dpex::runtime::opencl
+
+#endif

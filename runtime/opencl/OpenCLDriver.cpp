@@ -1,0 +1,161 @@
+#include "opencl/OpenCLDriver.h"
+
+#include "dpex/runtime/Error.h"
+#include "host/Machine.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace dpex::runtime::opencl {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "a scalar is at the start of its slot");
+
+struct OpenCLProgram final : Program {
+  struct Kernel {
+    std::string name;
+    std::string parameters;
+    KernelHandle handle; ///< Made at its first launch: some kernels only ever run inline.
+  };
+
+  ProgramHandle handle;
+  std::vector<Kernel> kernels;
+};
+
+class OpenCLTimer final : public Timer {
+public:
+  explicit OpenCLTimer(EventHandle event) : event(std::move(event)) {}
+
+  std::optional<double> seconds() noexcept override {
+    cl_event raw = event.get();
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    if (api().clWaitForEvents(1, &raw) != CL_SUCCESS || !read(CL_PROFILING_COMMAND_START, start) ||
+        !read(CL_PROFILING_COMMAND_END, end))
+      return std::nullopt;
+    return static_cast<double>(end - start) * 1e-9;
+  }
+
+private:
+  bool read(cl_profiling_info moment, cl_ulong &nanoseconds) const {
+    return api().clGetEventProfilingInfo(event.get(), moment, sizeof nanoseconds, &nanoseconds,
+                                         nullptr) == CL_SUCCESS;
+  }
+
+  EventHandle event;
+};
+
+class OpenCLDriver final : public Driver {
+public:
+  OpenCLDriver(cl_device_id device, DeviceInfo info)
+      : device(device), description(std::move(info)),
+        label(description.name + " (" + description.platform + ")") {}
+
+  const DeviceInfo &info() const override { return description; }
+
+  // Kernels run as fast on plain memory as on USM, and it needs no context.
+  void *allocate(size_t bytes) override { return machine::allocate(bytes); }
+  void free(void *data, size_t bytes) noexcept override { machine::free(data, bytes); }
+  void copy(void *destination, const void *source, size_t bytes) override {
+    std::memcpy(destination, source, bytes);
+  }
+
+  std::unique_ptr<Program> build(const DpexModule &module) override;
+  std::unique_ptr<Timer> launch(const Launch &launch) override;
+  void flush() override { check(api().clFlush(queue.get()), "clFlush", label); }
+  void wait() override { check(api().clFinish(queue.get()), "clFinish", label); }
+
+private:
+  void open();
+  void setArguments(const OpenCLProgram::Kernel &kernel, const Launch &launch) const;
+
+  cl_device_id device;
+  DeviceInfo description;
+  std::string label;
+
+  std::mutex openMutex;
+  ContextHandle context;
+  QueueHandle queue;
+};
+
+/// Put off until the first build, so that calls which run inline never start the driver's threads.
+void OpenCLDriver::open() {
+  std::scoped_lock lock(openMutex);
+  if (queue)
+    return;
+  cl_int status = CL_SUCCESS;
+  context.reset(api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
+  check(status, "clCreateContext", label);
+  std::array<cl_queue_properties, 3> properties{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  queue.reset(
+      api().clCreateCommandQueueWithProperties(context.get(), device, properties.data(), &status));
+  check(status, "clCreateCommandQueueWithProperties", label);
+}
+
+std::unique_ptr<Program> OpenCLDriver::build(const DpexModule &module) {
+  open();
+  auto program = std::make_unique<OpenCLProgram>();
+  cl_int status = CL_SUCCESS;
+  program->handle.reset(api().clCreateProgramWithIL(
+      context.get(), module.image, static_cast<size_t>(module.imageBytes), &status));
+  check(status, "clCreateProgramWithIL", label);
+
+  // NumPy's float32 division and square root are correctly rounded, and OpenCL's need not be.
+  auto float32 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  const char *options =
+      float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+  status = api().clBuildProgram(program->handle.get(), 1, &device, options, nullptr, nullptr);
+  if (status != CL_SUCCESS)
+    check(status, "clBuildProgram", label,
+          queryText(api().clGetProgramBuildInfo, program->handle.get(), device,
+                    CL_PROGRAM_BUILD_LOG));
+
+  for (int64_t k = 0; k < module.kernelCount; ++k)
+    program->kernels.push_back({module.kernels[k].name, module.kernels[k].parameters, nullptr});
+  return program;
+}
+
+void OpenCLDriver::setArguments(const OpenCLProgram::Kernel &kernel, const Launch &launch) const {
+  for (cl_uint k = 0; k < kernel.parameters.size(); ++k) {
+    char code = kernel.parameters[k];
+    if (code == 'p' || code == 'f') {
+      void *pointer = code == 'f' ? launch.failure : std::bit_cast<void *>(launch.arguments[k]);
+      check(api().clSetKernelArgSVMPointer(kernel.handle.get(), k, pointer),
+            "clSetKernelArgSVMPointer", label, kernel.name);
+    } else {
+      auto bytes = static_cast<size_t>(code - '0');
+      check(api().clSetKernelArg(kernel.handle.get(), k, bytes, &launch.arguments[k]),
+            "clSetKernelArg", label, kernel.name);
+    }
+  }
+}
+
+std::unique_ptr<Timer> OpenCLDriver::launch(const Launch &launch) {
+  auto &program = static_cast<OpenCLProgram &>(*launch.program);
+  OpenCLProgram::Kernel &kernel = program.kernels[static_cast<size_t>(launch.kernel)];
+  if (!kernel.handle) {
+    cl_int status = CL_SUCCESS;
+    kernel.handle.reset(api().clCreateKernel(program.handle.get(), kernel.name.c_str(), &status));
+    check(status, "clCreateKernel", label, kernel.name);
+  }
+  setArguments(kernel, launch);
+
+  auto groupSize = static_cast<size_t>(launch.groupSize);
+  size_t items = static_cast<size_t>(launch.groups) * groupSize;
+  cl_event event = nullptr;
+  check(api().clEnqueueNDRangeKernel(queue.get(), kernel.handle.get(), 1, nullptr, &items,
+                                     &groupSize, 0, nullptr, launch.timed ? &event : nullptr),
+        "clEnqueueNDRangeKernel", label, kernel.name);
+  return event ? std::make_unique<OpenCLTimer>(EventHandle(event)) : nullptr;
+}
+
+} // namespace
+
+std::unique_ptr<Driver> makeDriver(cl_device_id device, DeviceInfo info) {
+  return std::make_unique<OpenCLDriver>(device, std::move(info));
+}
+
+} // namespace dpex::runtime::opencl

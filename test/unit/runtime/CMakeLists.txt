@@ -1,0 +1,20 @@
+find_package(Catch2 3 REQUIRED)
+find_program(DPEX_SPIRV_AS spirv-as REQUIRED)
+
+set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.spv)
+add_custom_command(OUTPUT ${image}
+  COMMAND ${DPEX_SPIRV_AS} --target-env spv1.0 ${CMAKE_CURRENT_SOURCE_DIR}/kernels.spvasm -o ${image}
+  DEPENDS kernels.spvasm)
+
+add_executable(dpex-runtime-tests
+  CallTest.cpp
+  ConformanceTest.cpp
+  Harness.cpp
+  PoolTest.cpp
+  SelectionTest.cpp
+  ${image})
+set_source_files_properties(Harness.cpp PROPERTIES COMPILE_DEFINITIONS DPEX_TEST_IMAGE="${image}")
+target_link_libraries(dpex-runtime-tests PRIVATE dpex-runtime Catch2::Catch2WithMain)
+
+# One process for all cases, since each process pays the drivers to build the kernels.
+add_test(NAME runtime COMMAND dpex-runtime-tests)

@@ -1,0 +1,96 @@
+#include "Harness.h"
+
+#include "dpex/runtime/Error.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <iterator>
+
+namespace dpex::runtime::test {
+namespace {
+
+constexpr std::array<DpexKernel, 5> kernels{
+    {{"add", "pp8"}, {"widen", "p1248"}, {"slow_store", "p88"}, {"check", "8f"}, {"missing", ""}}};
+
+constexpr std::array<DpexSite, 2> sites{{{"IndexError", "index {} is negative", "model.py", 14},
+                                         {"model:Trouble", "{{{}}} is not {}", "other.py", 3}}};
+
+DpexStatus enter(DpexCall *call, const DpexSlot *arguments, DpexSlot *) {
+  return (*reinterpret_cast<const Body *>(arguments[0]))(call);
+}
+
+std::vector<char> readImage() {
+  std::ifstream file(DPEX_TEST_IMAGE, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+} // namespace
+
+const DpexModule &testCode() {
+  static const std::vector<char> image = readImage();
+  static const DpexModule code{.abiVersion = DPEX_ABI_VERSION,
+                               .entry = enter,
+                               .image = image.data(),
+                               .imageBytes = std::ssize(image),
+                               .kernels = kernels.data(),
+                               .kernelCount = kernels.size(),
+                               .sites = sites.data(),
+                               .siteCount = sites.size()};
+  return code;
+}
+
+Module &testModule() {
+  // Never destroyed: the drivers may have gone by the time static objects are.
+  static auto *module = new Module(testCode());
+  return *module;
+}
+
+void run(Call &call, const Body &body, Completion completion) {
+  DpexSlot argument = slot(&body);
+  call.run(&argument, nullptr, completion);
+}
+
+void run(Device &device, const Body &body, Completion completion) {
+  Call call(testModule(), device);
+  run(call, body, completion);
+}
+
+DpexStatus launch(DpexCall *call, Kernel kernel, std::initializer_list<DpexSlot> arguments,
+                  int64_t groups, int64_t groupSize) {
+  return call->services->launch(call, kernel, groups, groupSize, std::data(arguments));
+}
+
+void *FakeDriver::allocate(size_t bytes) {
+  if (allocatedBytes + bytes > description.memoryBytes)
+    return nullptr;
+  std::vector<std::byte> memory(bytes);
+  void *data = memory.data();
+  allocations.emplace(data, std::move(memory));
+  allocatedBytes += bytes;
+  return data;
+}
+
+void FakeDriver::free(void *data, size_t bytes) noexcept {
+  freesWhileBusy += queued != 0;
+  allocatedBytes -= bytes;
+  allocations.erase(data);
+}
+
+std::unique_ptr<Program> FakeDriver::build(const DpexModule &) {
+  ++builds;
+  return std::make_unique<Program>();
+}
+
+std::unique_ptr<Timer> FakeDriver::launch(const Launch &) {
+  mostQueued = std::max(mostQueued, ++queued);
+  return nullptr;
+}
+
+void FakeDriver::wait() {
+  if (failsToWait)
+    throw Error(Error::Kind::Device, "the device was lost");
+  queued = 0;
+}
+
+} // namespace dpex::runtime::test
