@@ -1,0 +1,180 @@
+#include "Arguments.h"
+
+#include "Errors.h"
+#include "dpex/runtime/Settings.h"
+
+#include <algorithm>
+
+namespace dpex::bindings {
+namespace {
+
+/// Stops the walk through a list that holds itself.
+constexpr int maxNesting = 32;
+
+PyCodeObject *codeOf(py::handle function) {
+  return reinterpret_cast<PyCodeObject *>(PyFunction_GET_CODE(function.ptr()));
+}
+
+/// The position of `name` in the range, or `end`.
+int findName(py::handle names, int begin, int end, PyObject *name) {
+  // Names are nearly always interned.
+  for (int k = begin; k < end; ++k)
+    if (PyTuple_GET_ITEM(names.ptr(), k) == name)
+      return k;
+  for (int k = begin; k < end; ++k)
+    if (PyUnicode_Compare(PyTuple_GET_ITEM(names.ptr(), k), name) == 0)
+      return k;
+  return end;
+}
+
+bool hasOnlyTextKeys(PyObject *dict) {
+  PyObject *key = nullptr;
+  for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, nullptr);)
+    if (!PyUnicode_CheckExact(key))
+      return false;
+  return true;
+}
+
+Kind containerKind(PyObject *value) {
+  if (PyTuple_CheckExact(value))
+    return Kind::Tuple;
+  if (PyList_CheckExact(value))
+    return Kind::List;
+  if (PyDict_CheckExact(value) && hasOnlyTextKeys(value))
+    return Kind::Dict;
+  if (PyTuple_Check(value) && py::hasattr(py::type::handle_of(value), "_fields"))
+    return Kind::NamedTuple;
+  return Kind::Constant;
+}
+
+std::string whereIs(const Leaf &leaf) {
+  return leaf.device ? "is on " + leaf.device->spec() : "is a NumPy array";
+}
+
+} // namespace
+
+Arguments::Arguments(py::handle dispatcher, py::handle function, const RawCall &call)
+    : function(function) {
+  if (!bindPlainly(call))
+    bindInPython(dispatcher, call);
+  leaves.reserve(values.size());
+  tokens.reserve(values.size());
+  for (size_t k = 0; k < values.size(); ++k)
+    flatten(values[k], static_cast<int>(k), 0);
+  place();
+}
+
+bool Arguments::bindPlainly(const RawCall &call) {
+  if (!PyFunction_Check(function.ptr()))
+    return false;
+  PyCodeObject *code = codeOf(function);
+  int positionalCount = code->co_argcount;
+  int count = positionalCount + code->co_kwonlyargcount;
+  auto given = static_cast<int>(call.positional.size());
+  if ((code->co_flags & (CO_VARARGS | CO_VARKEYWORDS)) != 0 || given > positionalCount)
+    return false;
+
+  values.resize(count);
+  std::ranges::transform(call.positional, values.begin(), share);
+  if (given == count && call.keywordValues.empty())
+    return true;
+
+  py::object names = checked(PyCode_GetVarnames(code));
+  for (size_t k = 0; k < call.keywordValues.size(); ++k) {
+    int position =
+        findName(names, code->co_posonlyargcount, count, PyTuple_GET_ITEM(call.keywordNames, k));
+    if (position == count || values[position])
+      return false;
+    values[position] = share(call.keywordValues[k]);
+  }
+
+  PyObject *defaults = PyFunction_GET_DEFAULTS(function.ptr());
+  PyObject *keywordDefaults = PyFunction_GET_KW_DEFAULTS(function.ptr());
+  Py_ssize_t firstDefault = positionalCount - (defaults ? PyTuple_GET_SIZE(defaults) : 0);
+  for (int k = given; k < count; ++k) {
+    if (!values[k] && k >= firstDefault && k < positionalCount)
+      values[k] = share(PyTuple_GET_ITEM(defaults, k - firstDefault));
+    if (!values[k] && k >= positionalCount && keywordDefaults)
+      values[k] = share(PyDict_GetItem(keywordDefaults, PyTuple_GET_ITEM(names.ptr(), k)));
+    if (!values[k])
+      return false;
+  }
+  return true;
+}
+
+void Arguments::bindInPython(py::handle dispatcher, const RawCall &call) {
+  py::tuple positional(call.positional.size());
+  for (size_t k = 0; k < call.positional.size(); ++k)
+    positional[k] = py::handle(call.positional[k]);
+  py::dict keywords;
+  for (size_t k = 0; k < call.keywordValues.size(); ++k)
+    keywords[PyTuple_GET_ITEM(call.keywordNames, k)] = py::handle(call.keywordValues[k]);
+  py::tuple bound = dispatcher.attr("_bind")(positional, keywords);
+  values.clear();
+  for (py::handle value : bound)
+    values.push_back(share(value));
+}
+
+void Arguments::flatten(py::handle value, int parameter, int depth) {
+  Kind kind = containerKind(value.ptr());
+  if (kind == Kind::Constant) {
+    try {
+      leaves.push_back(describe(value));
+    } catch (const Refusal &refusal) {
+      refusal.report(nameOf(parameter, value));
+    }
+    leaves.back().parameter = parameter;
+    tokens.push_back(leaves.back().token);
+    if (tokens.back().kind == Kind::Constant)
+      constants.push_back(share(value));
+    return;
+  }
+
+  if (depth == maxNesting)
+    Refusal("is nested more than " + std::to_string(maxNesting) + " deep")
+        .report(nameOf(parameter, values[parameter]));
+  tokens.push_back({.kind = kind, .detail = py::len(value)});
+  if (kind == Kind::Dict) {
+    for (auto [key, item] : py::reinterpret_borrow<py::dict>(value)) {
+      constants.push_back(share(key));
+      flatten(share(item), parameter, depth + 1);
+    }
+    return;
+  }
+  if (kind == Kind::NamedTuple)
+    constants.push_back(py::type::of(value));
+  for (Py_ssize_t k = 0; k < PySequence_Fast_GET_SIZE(value.ptr()); ++k)
+    flatten(share(PySequence_Fast_GET_ITEM(value.ptr(), k)), parameter, depth + 1);
+}
+
+void Arguments::place() {
+  const Leaf *first = nullptr;
+  for (const Leaf &leaf : leaves) {
+    if (!leaf.array)
+      continue;
+    if (!first)
+      first = &leaf;
+    if (leaf.device != first->device)
+      raiseOwn("PlacementError", nameOf(first->parameter, first->value) + " " + whereIs(*first) +
+                                     ", but " + nameOf(leaf.parameter, leaf.value) + " " +
+                                     whereIs(leaf) +
+                                     ". A call runs where its arrays are: move one with "
+                                     "dpex.asarray(x, device=...) or dpex.asnumpy(x).");
+  }
+  returnsDeviceArrays = first && first->device;
+  runtime::Settings settings = runtime::currentSettings();
+  // Every device is a CPU, so the default one can always take NumPy arrays in place.
+  placement = {returnsDeviceArrays ? first->device : &runtime::defaultDevice(),
+               settings.offloadAlways, settings.fusion};
+}
+
+std::string Arguments::nameOf(int parameter, py::handle value) const {
+  std::string name = std::to_string(parameter + 1);
+  if (PyFunction_Check(function.ptr())) {
+    py::tuple names = checked(PyCode_GetVarnames(codeOf(function)));
+    name = "`" + names[parameter].cast<std::string>() + "`";
+  }
+  return (value.is(values[parameter]) ? "argument " : "an item of argument ") + name;
+}
+
+} // namespace dpex::bindings

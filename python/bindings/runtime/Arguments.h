@@ -1,0 +1,65 @@
+// Reads a call: binds it to the parameters, flattens it into leaves, and finds its device.
+#ifndef DPEX_BINDINGS_RUNTIME_ARGUMENTS_H
+#define DPEX_BINDINGS_RUNTIME_ARGUMENTS_H
+
+#include "Leaf.h"
+
+#include <array>
+#include <cstddef>
+#include <memory_resource>
+#include <string>
+
+namespace dpex::bindings {
+
+/// A call as the vectorcall protocol gives it.
+struct RawCall {
+  std::span<PyObject *const> positional;
+  std::span<PyObject *const> keywordValues;
+  PyObject *keywordNames = nullptr;
+};
+
+/// Where and how a call runs.
+struct Placement {
+  runtime::Device *device = nullptr;
+  bool offloadAlways = false;
+  bool fusion = true;
+
+  bool operator==(const Placement &) const = default;
+};
+
+class Arguments {
+  // An ordinary call allocates nothing.
+  std::array<std::byte, 4096> storage;
+  std::pmr::monotonic_buffer_resource arena{storage.data(), storage.size()};
+
+public:
+  /// `dispatcher` has the method `_bind`, which is asked about all but plain, correct calls.
+  Arguments(py::handle dispatcher, py::handle function, const RawCall &call);
+
+  /// For whatever else the call needs until it returns.
+  std::pmr::memory_resource *memory() { return &arena; }
+
+  std::pmr::vector<py::object> values{&arena}; ///< One for each parameter.
+  Leaves leaves{&arena};
+
+  // With the placement, these are the dispatch key.
+  std::pmr::vector<Token> tokens{&arena};
+  std::pmr::vector<py::object> constants{&arena};
+  Placement placement;
+
+  /// New arrays among the results are dpex.ndarray.
+  bool returnsDeviceArrays = false;
+
+private:
+  bool bindPlainly(const RawCall &call);
+  void bindInPython(py::handle dispatcher, const RawCall &call);
+  void flatten(py::handle value, int parameter, int depth);
+  void place();
+  std::string nameOf(int parameter, py::handle value) const;
+
+  py::handle function;
+};
+
+} // namespace dpex::bindings
+
+#endif

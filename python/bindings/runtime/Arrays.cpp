@@ -1,0 +1,176 @@
+#include "Arrays.h"
+
+#include "Errors.h"
+#include "dpex/runtime/Profile.h"
+
+#include <array>
+#include <utility>
+
+namespace dpex::bindings {
+namespace {
+
+using runtime::Device;
+using runtime::Profile;
+
+// Each call makes an owner for each result, so this type does without pybind11's bookkeeping.
+struct Owner {
+  PyObject header;
+  runtime::Block *block;
+};
+
+PyTypeObject *ownerType = nullptr;
+PyTypeObject *deviceArrayType = nullptr;
+
+void destroyOwner(PyObject *self) {
+  runtime::BlockReleaser()(reinterpret_cast<Owner *>(self)->block);
+  PyObject_Free(self);
+  Py_DECREF(ownerType);
+}
+
+/// NumPy lets an array become writable again only if its owner exports a writable buffer.
+int exportOwner(PyObject *self, Py_buffer *view, int flags) {
+  const runtime::Block &block = *reinterpret_cast<Owner *>(self)->block;
+  return PyBuffer_FillInfo(view, self, block.data, static_cast<Py_ssize_t>(block.bytes), 0, flags);
+}
+
+PyTypeObject *makeOwnerType() {
+  std::array<PyType_Slot, 3> slots{{{Py_tp_dealloc, reinterpret_cast<void *>(destroyOwner)},
+                                    {Py_bf_getbuffer, reinterpret_cast<void *>(exportOwner)},
+                                    {}}};
+  PyType_Spec spec{"dpex._runtime.Memory", sizeof(Owner), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
+  return reinterpret_cast<PyTypeObject *>(checked(PyType_FromSpec(&spec)).release().ptr());
+}
+
+void waitFor(Device &device) {
+  WithoutGil scope;
+  device.queue().wait();
+}
+
+/// Fills a contiguous array, after the work queued on `device`, which holds one of the two.
+void copyElements(PyArrayObject *destination, PyArrayObject *source, Device &device) {
+  if (PyArray_ISONESEGMENT(source) && PyArray_ISNOTSWAPPED(source)) {
+    WithoutGil scope;
+    device.queue().copy(PyArray_DATA(destination), PyArray_DATA(source), PyArray_NBYTES(source));
+    return;
+  }
+  waitFor(device);
+  checkStatus(PyArray_CopyInto(destination, source));
+}
+
+py::object toHost(const DeviceArray &array) {
+  PyArrayObject *source = asArray(array.layout);
+  py::object copy = checked(PyArray_NewLikeArray(source, NPY_ANYORDER, nullptr, 0));
+  copyElements(asArray(copy), source, *array.device);
+  Profile::noteTransfer({array.device, nullptr, static_cast<uint64_t>(PyArray_NBYTES(source))});
+  return copy;
+}
+
+py::object toDevice(py::handle array, Device &device) {
+  const DeviceArray *onDevice = asDeviceArray(array);
+  if (!onDevice && !PyArray_Check(array.ptr()))
+    throw py::type_error("only an array can be copied to a device");
+  PyArrayObject *source = onDevice ? asArray(onDevice->layout) : asArray(array);
+  if (!isSupportedType(PyArray_TYPE(source)))
+    throw py::type_error(
+        py::str("a device array holds bool, integers, or floating-point or complex "
+                "numbers up to double precision, and not {}")
+            .format(dtypeOf(source)));
+
+  py::object copy = allocateArray(device, checked(PyArray_DescrFromType(PyArray_TYPE(source))),
+                                  extentsOf(source), PyArray_ISFORTRAN(source));
+  copyElements(asArray(copy), source, onDevice ? *onDevice->device : device);
+  Profile::noteTransfer({onDevice ? onDevice->device : nullptr, &device,
+                         static_cast<uint64_t>(PyArray_NBYTES(source))});
+  return makeDeviceArray(std::move(copy), device);
+}
+
+py::object convertToNumPy(const DeviceArray &self, const py::object &dtype,
+                          const py::object &copy) {
+  if (!copy.is_none() && !py::bool_(copy))
+    throw py::value_error("a dpex.ndarray cannot become a NumPy array without a copy");
+  py::object array = toHost(self);
+  return dtype.is_none() ? array : array.attr("astype")(dtype, py::arg("copy") = false);
+}
+
+py::str represent(const DeviceArray &self) {
+  const char *prefix = "dpex.ndarray(";
+  py::object elements = py::module_::import("numpy").attr("array2string")(
+      toHost(self), py::arg("separator") = ", ", py::arg("prefix") = prefix);
+  return py::str("{}{}, dtype={}, device={!r})")
+      .format(prefix, elements, dtypeOf(asArray(self.layout)), self.device->spec());
+}
+
+} // namespace
+
+bool isSupportedType(int typeNumber) {
+  return PyTypeNum_ISNUMBER(typeNumber) && typeNumber != NPY_LONGDOUBLE &&
+         typeNumber != NPY_CLONGDOUBLE;
+}
+
+const DeviceArray *asDeviceArray(py::handle object) {
+  if (!Py_IS_TYPE(object.ptr(), deviceArrayType))
+    return nullptr;
+  return &object.cast<const DeviceArray &>();
+}
+
+py::object makeDeviceArray(py::object layout, Device &device) {
+  return py::cast(DeviceArray{std::move(layout), &device});
+}
+
+py::object makeOwner(runtime::OwnedBlock block) {
+  py::object owner = checked(PyObject_New(Owner, ownerType));
+  reinterpret_cast<Owner *>(owner.ptr())->block = block.release();
+  return owner;
+}
+
+py::object makeArray(const ArrayLayout &layout, py::handle owner) {
+  // NumPy steals both references, even when it fails.
+  py::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, asDtype(layout.dtype.inc_ref()), static_cast<int>(layout.extents.size()),
+      layout.extents.data(), layout.strides, layout.data, layout.flags, nullptr));
+  checkStatus(PyArray_SetBaseObject(asArray(array), owner.inc_ref().ptr()));
+  return array;
+}
+
+py::object allocateArray(Device &device, py::handle dtype, std::span<const npy_intp> extents,
+                         bool fortranOrder) {
+  auto bytes = static_cast<uint64_t>(PyDataType_ELSIZE(asDtype(dtype)));
+  for (npy_intp extent : extents)
+    bytes *= static_cast<uint64_t>(extent);
+  runtime::OwnedBlock block = device.pool().allocate(bytes, runtime::FirstUse::Host);
+  ArrayLayout layout{.dtype = dtype, .data = block->data, .extents = extents};
+  if (fortranOrder)
+    layout.flags |= NPY_ARRAY_F_CONTIGUOUS;
+  return makeArray(layout, makeOwner(std::move(block)));
+}
+
+void bindArrays(py::module_ &module) {
+  ownerType = makeOwnerType();
+
+  py::class_<DeviceArray> type(module, "ndarray", py::is_final(), R"(An array in a device's memory.
+
+`dpex.asarray` and compiled functions make these. Anything that reads one from the
+host waits for the device, and counts as a transfer.)");
+  deviceArrayType = reinterpret_cast<PyTypeObject *>(type.ptr());
+
+  for (const char *name : {"shape", "strides", "dtype", "ndim", "size", "nbytes"})
+    type.def_property_readonly(
+        name, [name](const DeviceArray &self) -> py::object { return self.layout.attr(name); },
+        "As for a NumPy array.");
+  for (const char *name : {"__bool__", "__int__", "__index__", "__float__", "__complex__", "item"})
+    type.def(name, [name](const DeviceArray &self, const py::args &arguments) {
+      return toHost(self).attr(name)(*arguments);
+    });
+  type.def_readonly("device", &DeviceArray::device, "The device that holds the elements.")
+      .def("__len__", [](const DeviceArray &self) { return py::len(self.layout); })
+      .def("__repr__", represent)
+      .def("__array__", convertToNumPy, py::arg("dtype") = py::none(),
+           py::arg("copy") = py::none());
+  type.attr("__module__") = "dpex";
+
+  module.def("to_device", toDevice, py::arg("array"), py::arg("device"));
+  module.def("to_host", toHost, py::arg("array"));
+}
+
+} // namespace dpex::bindings

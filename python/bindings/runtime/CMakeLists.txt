@@ -1,0 +1,13 @@
+dpex_add_extension(runtime
+  Arguments.cpp
+  Arrays.cpp
+  Cache.cpp
+  Devices.cpp
+  Dispatcher.cpp
+  Errors.cpp
+  Extension.cpp
+  Guards.cpp
+  Leaf.cpp
+  Results.cpp
+  Specialization.cpp)
+target_link_libraries(dpex-python-runtime PRIVATE dpex-runtime Python::NumPy)

@@ -1,0 +1,106 @@
+#include "Cache.h"
+
+#include "Errors.h"
+
+#include <algorithm>
+
+namespace dpex::bindings {
+namespace {
+
+constexpr size_t maxEntries = 512;
+/// A few whose guards fail are worth keeping, for a global that goes back to an earlier value.
+constexpr size_t maxStaleEntries = 8;
+
+} // namespace
+
+CacheEntry::CacheEntry(py::handle specialization, Arguments &arguments)
+    : code(&references.keep(specialization).cast<const Specialization &>()),
+      placement(arguments.placement), tokens(arguments.tokens.begin(), arguments.tokens.end()) {
+  if (!code->fetchCaptures(arguments.leaves))
+    raiseOwn("CompileError", "a captured value changed its type while the function was compiled");
+  for (py::handle constant : arguments.constants)
+    constants.push_back(references.keep(constant));
+  for (size_t leaf : code->pinnedLeaves())
+    pinnedValues.push_back(references.keep(arguments.leaves.at(leaf).value));
+  aliasGroups = findAliasGroups(arguments.leaves);
+  for (size_t leaf : code->writtenLeaves()) {
+    int group = aliasGroups.at(leaf);
+    expectsOverlap |= group != noAliasGroup && std::ranges::count(aliasGroups, group) > 1;
+  }
+}
+
+bool CacheEntry::hasKeyOf(const Arguments &arguments) const {
+  return placement == arguments.placement && std::ranges::equal(tokens, arguments.tokens) &&
+         std::ranges::equal(constants, arguments.constants, isSameValue);
+}
+
+bool CacheEntry::allowsOverlaps(const Leaves &leaves) const {
+  bool hasOverlap = false;
+  for (size_t written : code->writtenLeaves()) {
+    for (size_t other = 0; other < leaves.size(); ++other) {
+      if (other == written || !mayOverlap(leaves[written], leaves[other]))
+        continue;
+      if (aliasGroups[other] != aliasGroups[written])
+        return false;
+      hasOverlap = true;
+    }
+  }
+  // Code made for overlapping arrays is right for separate ones too, but slower than need be.
+  return hasOverlap == expectsOverlap;
+}
+
+bool CacheEntry::serves(Arguments &arguments) const {
+  if (!hasKeyOf(arguments) || !code->guardsHold())
+    return false;
+  Leaves &leaves = arguments.leaves;
+  size_t explicitCount = leaves.size();
+  auto valueOf = [&](size_t leaf) -> py::handle { return leaves[leaf].value; };
+  if (code->fetchCaptures(leaves) &&
+      std::ranges::equal(code->pinnedLeaves(), pinnedValues, isSameValue, valueOf) &&
+      allowsOverlaps(leaves))
+    return true;
+  leaves.resize(explicitCount);
+  return false;
+}
+
+std::shared_ptr<CacheEntry> Cache::find(Arguments &arguments) {
+  // NOLINTNEXTLINE(modernize-loop-convert): the vector may change during `serves`.
+  for (size_t k = 0; k < entries.size(); ++k) {
+    std::shared_ptr<CacheEntry> entry = entries[k];
+    if (entry->serves(arguments)) {
+      entry->lastUse = ++uses;
+      return entry;
+    }
+  }
+  return nullptr;
+}
+
+std::shared_ptr<CacheEntry> Cache::add(py::handle specialization, Arguments &arguments) {
+  auto added = std::make_shared<CacheEntry>(specialization, arguments);
+  added->lastUse = ++uses;
+
+  std::vector<std::shared_ptr<CacheEntry>> all = entries;
+  std::vector<std::shared_ptr<CacheEntry>> stale;
+  for (const std::shared_ptr<CacheEntry> &entry : all)
+    if (entry->hasKeyOf(arguments) && !entry->code->guardsHold())
+      stale.push_back(entry);
+  if (stale.size() >= maxStaleEntries)
+    evictOldest(stale);
+  else if (all.size() >= maxEntries)
+    evictOldest(all);
+  entries.push_back(added);
+  return added;
+}
+
+void Cache::evictOldest(std::span<const std::shared_ptr<CacheEntry>> candidates) {
+  std::erase(entries, *std::ranges::min_element(candidates, {}, &CacheEntry::lastUse));
+}
+
+int Cache::traverse(visitproc visit, void *context) const {
+  for (const std::shared_ptr<CacheEntry> &entry : entries)
+    if (int status = entry->references.traverse(visit, context))
+      return status;
+  return 0;
+}
+
+} // namespace dpex::bindings

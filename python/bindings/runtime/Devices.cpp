@@ -1,0 +1,108 @@
+#include "Devices.h"
+
+#include "dpex/runtime/Profile.h"
+#include "dpex/runtime/Registry.h"
+#include "dpex/runtime/Settings.h"
+
+#include <pybind11/stl.h>
+
+namespace dpex::bindings {
+namespace {
+
+using namespace runtime;
+
+/// Devices live as long as the process.
+constexpr auto unowned = py::return_value_policy::reference;
+using FreeGil = py::call_guard<WithoutGil>;
+
+template <auto Field>
+auto readInfo(const Device &device) {
+  return device.info().*Field;
+}
+
+void bindDevice(py::module_ &module) {
+  py::class_<Device, std::unique_ptr<Device, py::nodelete>> type(
+      module, "Device", py::is_final(), "Somewhere to run. `dpex.devices` lists them.");
+  type.def_property_readonly("spec", &Device::spec, "The text that selects this device.")
+      .def_property_readonly("backend", readInfo<&DeviceInfo::backend>, "'opencl' or 'host'.")
+      .def_property_readonly("platform", readInfo<&DeviceInfo::platform>, "The driver's name.")
+      .def_property_readonly("name", readInfo<&DeviceInfo::name>, "The hardware's name.")
+      .def_property_readonly("compute_units", readInfo<&DeviceInfo::computeUnits>,
+                             "How many work-groups run at once.")
+      .def_property_readonly("memory_bytes", readInfo<&DeviceInfo::memoryBytes>,
+                             "The size of its memory.")
+      .def_property_readonly("has_float64", readInfo<&DeviceInfo::hasFloat64>,
+                             "Whether it has double precision.")
+      .def_property_readonly("host_accessible", readInfo<&DeviceInfo::hostAccessible>,
+                             "Whether its memory is the host's, so NumPy arrays need no copy.")
+      .def_property_readonly("_launches", readInfo<&DeviceInfo::launches>)
+      .def_property_readonly("_vector_bytes", readInfo<&DeviceInfo::vectorBytes>)
+      .def_property_readonly("_launch_seconds", readInfo<&DeviceInfo::launchSeconds>)
+      .def("__repr__", [](const Device &self) {
+        return "<dpex.Device " + self.spec() + ": " + self.info().name + " (" +
+               self.info().platform + ")>";
+      });
+  type.attr("__module__") = "dpex";
+
+  module.def("devices", allDevices, unowned);
+  module.def("select_device", selectDevice, unowned, py::arg("spec"));
+  module.def(
+      "synchronize", [](Device *device) { device ? device->queue().wait() : synchronizeAll(); },
+      FreeGil(), py::arg("device"));
+}
+
+void bindSettings(py::module_ &module) {
+  py::class_<Settings>(module, "Settings", py::is_final())
+      .def_readonly("offload_always", &Settings::offloadAlways)
+      .def_readonly("fusion", &Settings::fusion)
+      .def_readonly("debug", &Settings::debug)
+      .def_property_readonly(
+          "device", [](const Settings &) { return &defaultDevice(); }, unowned);
+  module.def("settings", currentSettings);
+  module.def(
+      "override_settings",
+      [](Device *device, std::optional<bool> offloadAlways, std::optional<bool> fusion) {
+        overrideSettings({device, offloadAlways, fusion});
+      },
+      py::kw_only(), py::arg("device") = py::none(), py::arg("offload_always") = py::none(),
+      py::arg("fusion") = py::none());
+}
+
+std::string placeName(const Device *device) { return device ? device->spec() : "NumPy"; }
+
+void bindProfile(py::module_ &module) {
+  py::class_<KernelRecord>(module, "KernelRecord", py::is_final(), "One run of a kernel.")
+      .def_readonly("name", &KernelRecord::name)
+      .def_readonly("device", &KernelRecord::device, unowned)
+      .def_readonly("seconds", &KernelRecord::seconds, "The device's time. None if it ran inline.")
+      .def("__repr__", [](const KernelRecord &self) {
+        return "<kernel " + self.name + " on " + self.device->spec() + ">";
+      });
+  py::class_<TransferRecord>(module, "TransferRecord", py::is_final(),
+                             "One copy. A device of None stands for NumPy's memory.")
+      .def_readonly("source", &TransferRecord::source, unowned)
+      .def_readonly("destination", &TransferRecord::destination, unowned)
+      .def_readonly("nbytes", &TransferRecord::bytes)
+      .def("__repr__", [](const TransferRecord &self) {
+        return "<transfer of " + std::to_string(self.bytes) + " bytes from " +
+               placeName(self.source) + " to " + placeName(self.destination) + ">";
+      });
+  py::class_<Profile, std::shared_ptr<Profile>>(module, "Profile", py::is_final())
+      .def(py::init<>())
+      .def("_start", &Profile::start)
+      .def("_stop", &Profile::stop, FreeGil())
+      .def_property_readonly("launches", py::cpp_function(&Profile::launches, FreeGil()))
+      .def_property_readonly("inlined", &Profile::inlined)
+      .def_property_readonly("transfers", &Profile::transfers)
+      .def_property_readonly("peak_bytes", &Profile::peakBytes);
+}
+
+} // namespace
+
+void bindDevices(py::module_ &module) {
+  bindDevice(module);
+  bindSettings(module);
+  bindProfile(module);
+}
+
+} // namespace dpex::bindings

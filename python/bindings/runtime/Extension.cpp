@@ -1,0 +1,23 @@
+// The extension module dpex._runtime. python/dpex/_runtime.pyi documents it.
+
+#define DPEX_DEFINE_NUMPY_API
+#include "Arrays.h"
+#include "Devices.h"
+#include "Dispatcher.h"
+#include "Errors.h"
+#include "Leaf.h"
+#include "Specialization.h"
+#include "dpex/runtime/Registry.h"
+
+PYBIND11_MODULE(_runtime, module) {
+  using namespace dpex::bindings;
+  checkStatus(PyArray_ImportNumPyAPI());
+  registerErrors();
+  bindDevices(module);
+  bindArrays(module);
+  bindLeaves(module);
+  bindSpecialization(module);
+  bindDispatcher(module);
+  // This comes after the last Python code, and before the drivers' own exit handlers.
+  Py_AtExit(dpex::runtime::shutDown);
+}

@@ -1,0 +1,226 @@
+#include "Results.h"
+
+#include "Arrays.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace dpex::bindings {
+namespace {
+
+using Form = ResultNode::Form;
+
+Form parseForm(const std::string &name) {
+  constexpr std::array<std::string_view, 8> names{"constant", "argument", "scalar", "array",
+                                                  "tuple",    "list",     "call",   "same"};
+  const auto *found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw py::value_error("'" + name + "' is no kind of result");
+  return static_cast<Form>(found - names.begin());
+}
+
+py::object parseDtype(py::handle description) {
+  PyArray_Descr *raw = nullptr;
+  PyArray_DescrConverter(description.ptr(), &raw);
+  py::object dtype = checked(raw);
+  if (!isSupportedType(raw->type_num))
+    throw py::value_error(py::str("a result cannot be of type {}").format(description));
+  return dtype;
+}
+
+/// Strides that no index multiplies do not count.
+bool isWholeOf(const ArrayLayout &view, PyArrayObject *array) {
+  if (view.data != PyArray_DATA(array) || !std::ranges::equal(view.extents, extentsOf(array)) ||
+      !PyArray_EquivTypes(asDtype(view.dtype), PyArray_DESCR(array)))
+    return false;
+  for (size_t axis = 0; axis < view.extents.size(); ++axis)
+    if (view.extents[axis] > 1 && view.strides[axis] != stridesOf(array)[axis])
+      return PyArray_SIZE(array) == 0;
+  return true;
+}
+
+class Builder {
+public:
+  Builder(const DpexSlot *slots, Arguments &arguments, runtime::Call &call)
+      : slots(slots), arguments(arguments), call(call), arrays(arguments.memory()),
+        owners(arguments.memory()) {}
+
+  py::object build(const ResultNode &node);
+
+private:
+  template <typename T>
+  T next() {
+    T value;
+    std::memcpy(&value, slots++, sizeof value);
+    return value;
+  }
+
+  py::tuple buildChildren(const ResultNode &node);
+  py::object buildPythonScalar(int typeNumber);
+  py::object buildNumPyScalar(PyArray_Descr *dtype);
+  py::object moveToDevice(py::handle scalar, py::handle dtype) const;
+  py::object buildArray(const ResultNode &node);
+  py::handle ownerOf(runtime::Block *block);
+
+  const DpexSlot *slots;
+  Arguments &arguments;
+  runtime::Call &call;
+  std::pmr::vector<py::object> arrays;
+  std::pmr::vector<std::pair<runtime::Block *, py::object>> owners;
+};
+
+py::object Builder::build(const ResultNode &node) {
+  switch (node.form) {
+  case Form::Constant:
+    return share(node.object);
+  case Form::Argument:
+    return arguments.leaves.at(node.number).value;
+  case Form::Scalar: {
+    if (node.isPythonScalar)
+      return buildPythonScalar(asDtype(node.object)->type_num);
+    py::object scalar = buildNumPyScalar(asDtype(node.object));
+    return arguments.returnsDeviceArrays ? moveToDevice(scalar, node.object) : scalar;
+  }
+  case Form::Array:
+    return arrays.emplace_back(buildArray(node));
+  case Form::Tuple:
+    return buildChildren(node);
+  case Form::List:
+    return py::list(buildChildren(node));
+  case Form::Call:
+    return checked(PyObject_CallObject(node.object.ptr(), buildChildren(node).ptr()));
+  case Form::Same:
+    break;
+  }
+  return arrays[node.number];
+}
+
+py::tuple Builder::buildChildren(const ResultNode &node) {
+  py::tuple values(node.children.size());
+  for (size_t k = 0; k < node.children.size(); ++k)
+    PyTuple_SET_ITEM(values.ptr(), k, build(node.children[k]).release().ptr());
+  return values;
+}
+
+py::object Builder::buildPythonScalar(int typeNumber) {
+  if (typeNumber == NPY_BOOL)
+    return py::bool_(next<uint8_t>() != 0);
+  if (PyTypeNum_ISINTEGER(typeNumber))
+    return py::int_(next<int64_t>());
+  auto real = next<double>();
+  if (typeNumber == NPY_DOUBLE)
+    return py::float_(real);
+  return checked(PyComplex_FromDoubles(real, next<double>()));
+}
+
+py::object Builder::buildNumPyScalar(PyArray_Descr *dtype) {
+  if (dtype->type_num == NPY_HALF)
+    return py::handle(reinterpret_cast<PyObject *>(dtype->typeobj))(next<float>());
+  std::array<DpexSlot, 2> value{next<DpexSlot>()};
+  if (PyTypeNum_ISCOMPLEX(dtype->type_num)) {
+    auto partBytes = static_cast<size_t>(PyDataType_ELSIZE(dtype) / 2);
+    std::memcpy(reinterpret_cast<char *>(value.data()) + partBytes, slots++, partBytes);
+  }
+  return checked(PyArray_Scalar(value.data(), dtype, nullptr));
+}
+
+py::object Builder::moveToDevice(py::handle scalar, py::handle dtype) const {
+  runtime::Device &device = *arguments.placement.device;
+  py::object array = allocateArray(device, dtype, {});
+  PyArray_ScalarAsCtype(scalar.ptr(), PyArray_DATA(asArray(array)));
+  return makeDeviceArray(std::move(array), device);
+}
+
+py::object Builder::buildArray(const ResultNode &node) {
+  auto *buffer = static_cast<runtime::Buffer *>(next<DpexBuffer *>());
+  char *data = static_cast<char *>(buffer->data) + next<int64_t>();
+  std::array<npy_intp, NPY_MAXDIMS> extents;
+  std::array<npy_intp, NPY_MAXDIMS> strides;
+  for (size_t axis = 0; axis < node.number; ++axis)
+    extents[axis] = next<int64_t>();
+  for (size_t axis = 0; axis < node.number; ++axis)
+    strides[axis] = next<int64_t>() * PyDataType_ELSIZE(asDtype(node.object));
+  ArrayLayout layout{node.object, data, std::span(extents.data(), node.number), strides.data(),
+                     next<uint8_t>() != 0 ? NPY_ARRAY_WRITEABLE : 0};
+
+  py::object array;
+  runtime::Device *device = nullptr;
+  if (buffer->pool) {
+    array = makeArray(layout, ownerOf(static_cast<runtime::Block *>(buffer)));
+    device = arguments.returnsDeviceArrays ? arguments.placement.device : nullptr;
+  } else {
+    const Leaf &leaf = *static_cast<ArgumentBuffer *>(buffer)->leaf;
+    if (node.mayBeArgument && isWholeOf(layout, leaf.array))
+      return leaf.value;
+    if (!leaf.token.isWritable)
+      layout.flags = 0;
+    array = makeArray(layout, reinterpret_cast<PyObject *>(leaf.array));
+    device = leaf.device;
+  }
+  return device ? makeDeviceArray(std::move(array), *device) : array;
+}
+
+py::handle Builder::ownerOf(runtime::Block *block) {
+  for (const auto &[owned, owner] : owners)
+    if (owned == block)
+      return owner;
+  return owners.emplace_back(block, makeOwner(call.take(block))).second;
+}
+
+} // namespace
+
+ResultNode ResultPlan::parse(py::handle tree, References &references) {
+  py::tuple fields = share(tree);
+  ResultNode node;
+  node.form = parseForm(fields[0].cast<std::string>());
+  py::object first = fields[1];
+  switch (node.form) {
+  case Form::Constant:
+    node.object = references.keep(first);
+    break;
+  case Form::Argument:
+    node.number = first.cast<size_t>();
+    break;
+  case Form::Scalar:
+    node.object = references.keep(parseDtype(first));
+    node.isPythonScalar =
+        first.ptr() != reinterpret_cast<PyObject *>(asDtype(node.object)->typeobj);
+    slots += PyTypeNum_ISCOMPLEX(asDtype(node.object)->type_num) ? 2 : 1;
+    break;
+  case Form::Array:
+    node.object = references.keep(parseDtype(first));
+    node.number = fields[2].cast<size_t>();
+    node.mayBeArgument = fields[3].cast<bool>();
+    if (node.number > NPY_MAXDIMS)
+      throw py::value_error("a result has more dimensions than NumPy allows");
+    slots += 3 + (2 * node.number);
+    ++arrays;
+    break;
+  case Form::Call:
+    node.object = references.keep(first);
+    first = fields[2];
+    [[fallthrough]];
+  case Form::Tuple:
+  case Form::List:
+    for (py::handle child : first)
+      node.children.push_back(parse(child, references));
+    break;
+  case Form::Same:
+    node.number = first.cast<size_t>();
+    if (node.number >= arrays)
+      throw py::value_error("a result repeats an array that does not come before it");
+    break;
+  }
+  return node;
+}
+
+py::object ResultPlan::build(const DpexSlot *results, Arguments &arguments,
+                             runtime::Call &call) const {
+  return Builder(results, arguments, call).build(root);
+}
+
+} // namespace dpex::bindings

@@ -1,0 +1,196 @@
+#include "Specialization.h"
+
+#include "Errors.h"
+#include "dpex/runtime/Call.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+#include <utility>
+
+namespace dpex::bindings {
+namespace {
+
+using runtime::Completion;
+using Slots = std::pmr::vector<DpexSlot>;
+
+struct LoadedModule {
+  LoadedModule(uintptr_t address, py::object owner)
+      : owner(std::move(owner)), module(*reinterpret_cast<const DpexModule *>(address)) {}
+
+  py::object owner; ///< First, so that it outlives the module.
+  runtime::Module module;
+};
+
+/// The only one that runs signal handlers. Others never take the GIL to look for them.
+unsigned long mainThread = 0;
+
+void appendPythonScalar(const Leaf &leaf, Slots &slots) {
+  PyObject *value = leaf.value.ptr();
+  switch (leaf.token.typeNumber) {
+  case NPY_BOOL:
+    slots.push_back(value == Py_True);
+    break;
+  case NPY_DOUBLE:
+    slots.push_back(std::bit_cast<DpexSlot>(PyFloat_AS_DOUBLE(value)));
+    break;
+  case NPY_CDOUBLE:
+    slots.push_back(std::bit_cast<DpexSlot>(PyComplex_RealAsDouble(value)));
+    slots.push_back(std::bit_cast<DpexSlot>(PyComplex_ImagAsDouble(value)));
+    break;
+  default:
+    slots.push_back(static_cast<DpexSlot>(PyLong_AsLongLong(value)));
+  }
+}
+
+void appendNumPyScalar(const Leaf &leaf, Slots &slots) {
+  if (leaf.token.typeNumber == NPY_HALF) {
+    slots.push_back(std::bit_cast<uint32_t>(leaf.value.cast<float>()));
+    return;
+  }
+  std::array<DpexSlot, 2> value{};
+  PyArray_ScalarAsCtype(leaf.value.ptr(), value.data());
+  slots.push_back(value[0]);
+  if (leaf.token.typeNumber == NPY_CFLOAT)
+    slots.push_back(value[0] >> 32);
+  else if (leaf.token.typeNumber == NPY_CDOUBLE)
+    slots.push_back(value[1]);
+}
+
+void appendArray(DpexBuffer *buffer, PyArrayObject *array, Slots &slots) {
+  slots.push_back(std::bit_cast<DpexSlot>(buffer));
+  for (npy_intp extent : extentsOf(array))
+    slots.push_back(static_cast<DpexSlot>(extent));
+  // Item sizes are powers of two.
+  int shift = std::countr_zero(static_cast<size_t>(PyArray_ITEMSIZE(array)));
+  for (npy_intp stride : stridesOf(array))
+    slots.push_back(static_cast<DpexSlot>(stride >> shift));
+}
+
+std::vector<size_t> parseIndices(const py::iterable &objects) {
+  std::vector<size_t> indices;
+  for (py::handle object : objects)
+    indices.push_back(object.cast<size_t>());
+  return indices;
+}
+
+/// Guards hold a function's globals, which hold its dispatcher, which holds this.
+void enableGarbageCollection(PyHeapTypeObject *heapType) {
+  heapType->ht_type.tp_flags |= Py_TPFLAGS_HAVE_GC;
+  heapType->ht_type.tp_traverse = [](PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (!py::detail::is_holder_constructed(self))
+      return 0;
+    return py::cast<const Specialization &>(py::handle(self)).traverse(visit, arg);
+  };
+}
+
+} // namespace
+
+Specialization::Specialization(py::handle module, const py::iterable &pinned,
+                               const py::iterable &guards, const py::iterable &captures,
+                               const py::iterable &written, py::handle result, bool mayFail)
+    : module(&references.keep(module).cast<LoadedModule &>().module), pinned(parseIndices(pinned)),
+      written(parseIndices(written)), result(result, references), mayFail(mayFail) {
+  for (py::handle guard : guards)
+    this->guards.emplace_back(share(guard), references);
+  for (py::handle capture : captures) {
+    Source source(share(capture), references);
+    py::object value = source.fetch();
+    if (!value)
+      throw py::value_error(source.name() + " cannot be read");
+    try {
+      Token token = describe(value).token;
+      this->captures.push_back(
+          {source, token, token.kind == Kind::Constant ? references.keep(value) : py::handle()});
+    } catch (const Refusal &refusal) {
+      refusal.report(source.name());
+    }
+  }
+}
+
+bool Specialization::guardsHold() const { return std::ranges::all_of(guards, &Guard::holds); }
+
+bool Specialization::fetchCaptures(Leaves &leaves) const {
+  for (const Capture &capture : captures) {
+    py::object value = capture.source.fetch();
+    if (!value || (capture.constant && !isSameValue(value, capture.constant)))
+      return false;
+    try {
+      leaves.push_back(describe(value));
+    } catch (const Refusal &) {
+      // Tracing again reports it, with the line that reads it.
+      return false;
+    }
+    if (leaves.back().token != capture.token)
+      return false;
+  }
+  return true;
+}
+
+void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const {
+  const runtime::Device &device = *arguments.placement.device;
+  auto leaves = std::span(arguments.leaves).last(captures.size());
+  for (size_t k = 0; k < captures.size(); ++k) {
+    const Leaf &leaf = leaves[k];
+    if (leaf.array && (leaf.device ? leaf.device != &device : !device.info().hostAccessible))
+      raiseOwn("PlacementError", captures[k].source.name() + " is on " +
+                                     (leaf.device ? leaf.device->spec() : "the host") +
+                                     ", but the call runs on " + device.spec() +
+                                     ". Move it with dpex.asarray(x, device=...).");
+  }
+}
+
+py::object Specialization::run(Arguments &arguments) const {
+  checkPlacementOfCaptures(arguments);
+
+  bool mustFinish = mayFail || !arguments.returnsDeviceArrays;
+  std::pmr::vector<ArgumentBuffer> buffers(arguments.memory());
+  buffers.reserve(arguments.leaves.size()); // Slots point at them, so they must not move.
+  Slots slots(arguments.memory());
+  slots.reserve(arguments.leaves.size() * 5);
+  for (const Leaf &leaf : arguments.leaves) {
+    if (leaf.array) {
+      appendArray(&buffers.emplace_back(leaf), leaf.array, slots);
+      // Nothing orders NumPy's use of its memory behind the queue.
+      mustFinish |= leaf.token.isNumPy;
+    } else if (leaf.token.kind == Kind::Scalar) {
+      (leaf.token.isNumPy ? appendNumPyScalar : appendPythonScalar)(leaf, slots);
+    }
+  }
+  Slots results(result.slotCount(), arguments.memory());
+
+  std::optional<WithoutGil> scope;
+  runtime::Call call(*module, *arguments.placement.device, [&scope] {
+    return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
+  });
+  scope.emplace();
+  call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
+  scope.reset();
+  return result.build(results.data(), arguments, call);
+}
+
+void bindSpecialization(py::module_ &module) {
+  mainThread =
+      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  pthread_atfork(nullptr, nullptr, [] { mainThread = PyThread_get_thread_ident(); });
+
+  py::class_<LoadedModule>(module, "Module", py::is_final())
+      .def(py::init([](uintptr_t address, py::object owner) {
+             if (address == 0)
+               throw py::value_error("a module's address cannot be null");
+             return std::make_unique<LoadedModule>(address, std::move(owner));
+           }),
+           py::arg("address"), py::arg("owner"));
+  py::class_<Specialization>(module, "Specialization", py::is_final(),
+                             py::custom_type_setup(enableGarbageCollection))
+      .def(py::init<py::handle, py::iterable, py::iterable, py::iterable, py::iterable, py::handle,
+                    bool>(),
+           py::arg("module"), py::kw_only(), py::arg("pinned"), py::arg("guards"),
+           py::arg("captures"), py::arg("written"), py::arg("result"), py::arg("may_fail"));
+}
+
+} // namespace dpex::bindings

@@ -1,0 +1,53 @@
+// Compiled code, the conditions under which it is right, and how to run it.
+#ifndef DPEX_BINDINGS_RUNTIME_SPECIALIZATION_H
+#define DPEX_BINDINGS_RUNTIME_SPECIALIZATION_H
+
+#include "Arguments.h"
+#include "Guards.h"
+#include "Results.h"
+#include "dpex/runtime/Module.h"
+
+#include <vector>
+
+namespace dpex::bindings {
+
+class Specialization {
+public:
+  Specialization(py::handle module, const py::iterable &pinned, const py::iterable &guards,
+                 const py::iterable &captures, const py::iterable &written, py::handle result,
+                 bool mayFail);
+
+  bool guardsHold() const;
+  /// Appends the captured values. False if one is no longer what the code was compiled for.
+  bool fetchCaptures(Leaves &leaves) const;
+  /// The captures must have been fetched into the arguments' leaves.
+  py::object run(Arguments &arguments) const;
+
+  const std::vector<size_t> &pinnedLeaves() const { return pinned; }
+  const std::vector<size_t> &writtenLeaves() const { return written; }
+  int traverse(visitproc visit, void *context) const { return references.traverse(visit, context); }
+
+private:
+  struct Capture {
+    Source source;
+    Token token;
+    py::handle constant; ///< Null unless it is one.
+  };
+
+  void checkPlacementOfCaptures(const Arguments &arguments) const;
+
+  References references;
+  runtime::Module *module;
+  std::vector<size_t> pinned;
+  std::vector<size_t> written;
+  std::vector<Guard> guards;
+  std::vector<Capture> captures;
+  ResultPlan result;
+  bool mayFail;
+};
+
+void bindSpecialization(py::module_ &module);
+
+} // namespace dpex::bindings
+
+#endif

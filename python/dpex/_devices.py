@@ -1,0 +1,136 @@
+"""Choosing devices, moving arrays, and seeing what ran."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _runtime
+from ._runtime import Device, ndarray
+
+__all__ = ["Device", "asarray", "asnumpy", "device", "devices", "ndarray", "profile", "synchronize"]
+
+
+def devices() -> list[Device]:
+    """List the devices that dpex can use.
+
+    Returns
+    -------
+    list of Device
+        The best first. The last is ``host``, which needs no driver.
+    """
+    return _runtime.devices()
+
+
+def device(spec: str | Device | None = None) -> Device:
+    """Find a device.
+
+    Parameters
+    ----------
+    spec : str or Device, optional
+        ``backend:type:number``, of which any part may be left out, as in ``"cpu"``, ``"host"`` or
+        ``"opencl:cpu:1"``. None gives the default: ``DPEX_DEVICE``, or else the best device.
+
+    Returns
+    -------
+    Device
+
+    Raises
+    ------
+    DeviceError
+        If nothing matches. The message lists the devices.
+    """
+    return _find(spec)
+
+
+def _find(spec: object) -> Device:
+    if spec is None:
+        return _runtime.settings().device
+    if isinstance(spec, Device):
+        return spec
+    if isinstance(spec, str):
+        return _runtime.select_device(spec)
+    raise TypeError(f"a device is given by a str or a Device, not by {type(spec).__name__}")
+
+
+def asarray(x: npt.ArrayLike | ndarray, device: str | Device | None = None) -> ndarray:
+    """Copy an array to a device, unless it is there already.
+
+    Parameters
+    ----------
+    x : array_like or ndarray
+        Booleans or numbers. Fortran order is kept.
+    device : str or Device, optional
+        By default a `dpex.ndarray` stays where it is, and all else goes to the default device.
+
+    Returns
+    -------
+    ndarray
+    """
+    if isinstance(x, ndarray):
+        target = x.device if device is None else _find(device)
+        return x if target is x.device else _runtime.to_device(x, target)
+    if isinstance(x, np.ndarray) and hasattr(x, "mask"):
+        raise TypeError("a device array has no mask. Pass x.filled() or x.data.")
+    return _runtime.to_device(np.asarray(x), _find(device))
+
+
+def asnumpy(x: npt.ArrayLike | ndarray) -> npt.NDArray[Any]:
+    """Copy a device array to the host, after waiting for its device.
+
+    Parameters
+    ----------
+    x : ndarray or array_like
+        A NumPy array is returned as it is.
+
+    Returns
+    -------
+    numpy.ndarray
+    """
+    return _runtime.to_host(x) if isinstance(x, ndarray) else np.asanyarray(x)
+
+
+def synchronize(device: str | Device | None = None) -> None:
+    """Wait until queued work has finished.
+
+    Reading an array waits by itself, so this is for taking times.
+
+    Parameters
+    ----------
+    device : str or Device, optional
+        By default, all devices.
+    """
+    _runtime.synchronize(None if device is None else _find(device))
+
+
+@contextmanager
+def profile() -> Iterator[_runtime.Profile]:
+    """Record what this thread runs, copies and allocates within a ``with`` block.
+
+    Blocks may be nested. Leaving one waits for the kernels that it launched.
+
+    Yields
+    ------
+    Profile
+        ``launches`` and ``inlined`` list kernels, each with ``name``, ``device`` and ``seconds``
+        (None if it ran inline). ``transfers`` lists copies, each with ``source``, ``destination``
+        (None for NumPy's memory) and ``nbytes``. ``peak_bytes`` is the most memory that was
+        allocated in the block and live at one time.
+
+    Examples
+    --------
+    >>> with dpex.profile() as p:
+    ...     x = dpex.asarray(np.zeros(100))
+    >>> len(p.transfers), p.peak_bytes
+    (1, 800)
+    """
+    recorded = _runtime.Profile()
+    recorded._start()
+    try:
+        yield recorded
+    finally:
+        recorded._stop()
