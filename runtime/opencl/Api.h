@@ -37,7 +37,6 @@
 namespace dpex::runtime::opencl {
 
 struct Api {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name.
 #define DPEX_DECLARE(name) decltype(&::name) name = nullptr;
   DPEX_OPENCL_FUNCTIONS(DPEX_DECLARE)
 #undef DPEX_DECLARE

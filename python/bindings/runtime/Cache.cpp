@@ -64,7 +64,7 @@ bool CacheEntry::serves(Arguments &arguments) const {
 }
 
 std::shared_ptr<CacheEntry> Cache::find(Arguments &arguments) {
-  // NOLINTNEXTLINE(modernize-loop-convert): the vector may change during `serves`.
+  // By index, since the vector may change during `serves`.
   for (size_t k = 0; k < entries.size(); ++k) {
     std::shared_ptr<CacheEntry> entry = entries[k];
     if (entry->serves(arguments)) {

@@ -56,8 +56,7 @@ void bindSettings(py::module_ &module) {
       .def_readonly("offload_always", &Settings::offloadAlways)
       .def_readonly("fusion", &Settings::fusion)
       .def_readonly("debug", &Settings::debug)
-      .def_property_readonly(
-          "device", [](const Settings &) { return &defaultDevice(); }, unowned);
+      .def_property_readonly("device", [](const Settings &) { return &defaultDevice(); }, unowned);
   module.def("settings", currentSettings);
   module.def(
       "override_settings",

@@ -95,9 +95,8 @@ TEST_CASE("kernels run in order, on the caller's memory and the pool's") {
 TEST_CASE("a scalar is the low bytes of its slot") {
   std::array<uint64_t, 4> out{};
   constexpr DpexSlot bits = 0x8877665544332211;
-  run(eachLauncher(), [&](DpexCall *call) {
-    return launch(call, Widen, {slot(&out), bits, bits, bits, bits});
-  });
+  run(eachLauncher(),
+      [&](DpexCall *call) { return launch(call, Widen, {slot(&out), bits, bits, bits, bits}); });
   CHECK(out == std::array<uint64_t, 4>{0x11, 0x2211, 0x44332211, bits});
 }
 
@@ -105,10 +104,7 @@ TEST_CASE("a copy comes after queued work") {
   Device &device = eachLauncher();
   OwnedBlock block = device.pool().allocate(16, FirstUse::Queue);
   run(
-      device,
-      [&](DpexCall *call) {
-        return launch(call, SlowStore, {slot(block->data), 7, slow});
-      },
+      device, [&](DpexCall *call) { return launch(call, SlowStore, {slot(block->data), 7, slow}); },
       Completion::Queued);
   CHECK_FALSE(device.queue().isIdle());
   int64_t value = 0;
@@ -127,10 +123,7 @@ TEST_CASE("the first failed check is the call's error, and the next call is clea
   };
   CHECK_THROWS_WITH(run(device, failThrice), "index -5 is negative");
   CHECK_NOTHROW(run(device, [](DpexCall *call) { return launch(call, Check, {5, 0}); }));
-  CHECK_THROWS_AS(run(device,
-                      [](DpexCall *call) {
-                        return launch(call, Check, {~0ULL, 0});
-                      }),
+  CHECK_THROWS_AS(run(device, [](DpexCall *call) { return launch(call, Check, {~0ULL, 0}); }),
                   CheckFailure);
 }
 
@@ -203,9 +196,7 @@ TEST_CASE("threads share a device, its kernels and its pool") {
 }
 
 TEST_CASE("the host refuses to launch") {
-  CHECK_THROWS_WITH(run(selectDevice("host"),
-                        [](DpexCall *call) {
-                          return launch(call, Check, {0, 0});
-                        }),
-                    ContainsSubstring("the host cannot launch kernels"));
+  CHECK_THROWS_WITH(
+      run(selectDevice("host"), [](DpexCall *call) { return launch(call, Check, {0, 0}); }),
+      ContainsSubstring("the host cannot launch kernels"));
 }
