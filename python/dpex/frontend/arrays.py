@@ -1,0 +1,181 @@
+"""An array is a root, which is one ``array.view``, and an affine map to the root's indices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from . import integers
+from .builder import Bit, compute, emit
+from .checks import check
+from .integers import Int, value_of, values_of
+from .ir import BUFFER, Value
+from .overloads import NumPyOperators
+from .scalars import DType, Scalar, part_type
+
+type Shape = tuple[Int, ...]
+type Point = tuple[Int, ...]
+type Order = tuple[int, ...]
+"""Axes, from the one with the longest stride to the one with the shortest."""
+
+
+def element_type(dtype: DType) -> str:
+    return f"complex<{part_type(dtype)}>" if dtype.kind == "c" else part_type(dtype)
+
+
+@dataclass(frozen=True)
+class Root:
+    """A strided block of a buffer. The offset counts bytes, and the strides count elements."""
+
+    dtype: DType
+    buffer: Value
+    offset: Int
+    sizes: Shape
+    strides: tuple[Int, ...]
+    order: Order  # a guess where the strides are not known, which decides only results' layouts
+
+    @property
+    def type(self) -> str:
+        return f"<{len(self.sizes)}, {element_type(self.dtype)}>"
+
+    def view(self) -> Value:
+        sizes, strides = values_of(self.sizes), values_of(self.strides)
+        parts = self.buffer, "[", value_of(self.offset), "] sizes(", sizes, ") strides(", strides
+        return compute("view", "array.view", *parts, f") : {self.type}", hoist=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Array(NumPyOperators):
+    """A NumPy array. Its operators are NumPy's ufuncs.
+
+    The element at a point is the root's at ``origin + sum(point[k] * steps[k])``.
+    """
+
+    root: Root
+    shape: Shape
+    origin: Point
+    steps: tuple[Point, ...]
+    writable: Bit = True
+
+    @staticmethod
+    def of(root: Root, writable: Bit = True) -> Array:
+        rank = len(root.sizes)
+        steps = tuple(tuple(int(i == j) for j in range(rank)) for i in range(rank))
+        return Array(root, root.sizes, (0,) * rank, steps, writable)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("an array has no truth while tracing")
+
+    @property
+    def dtype(self) -> DType:
+        return self.root.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Int:
+        return integers.product(self.shape)
+
+    @property
+    def strides(self) -> tuple[Int, ...]:
+        """In elements."""
+        return tuple(_dot(step, self.root.strides) for step in self.steps)
+
+    @property
+    def offset(self) -> Int:
+        """Bytes from the start of the buffer to the first element."""
+        return self.root.offset + _dot(self.origin, self.root.strides) * self.dtype.itemsize
+
+    @property
+    def stride_ranks(self) -> tuple[int, ...]:
+        """Numbers in the order of the strides' sizes, and 0 for an axis that goes nowhere."""
+        rank = {axis: n + 1 for n, axis in enumerate(reversed(self.root.order))}
+        return tuple(
+            0 if size == 1 else max((rank[a] for a, s in enumerate(step) if s != 0), default=0)
+            for size, step in zip(self.shape, self.steps, strict=True)
+        )
+
+    def is_dense(self, order: Order) -> bool:
+        """Whether the elements are known to lie side by side, with the axes in this order."""
+        axes = zip(self.shape, self.strides, dense_strides(self.shape, order), strict=True)
+        return all(size == 1 or stride == dense for size, stride, dense in axes)
+
+    def locate(self, point: Sequence[Int]) -> Point:
+        """Give the root's indices for a point of this array."""
+        return tuple(
+            start + _dot(point, [step[axis] for step in self.steps])
+            for axis, start in enumerate(self.origin)
+        )
+
+    def load(self, point: Sequence[Int]) -> Scalar:
+        """Read the element at a point that is known to be in range."""
+        type = element_type(self.dtype)
+        [value] = emit("array.load", *self._address(point), types=[type])
+        if self.dtype.kind != "c":
+            return Scalar(self.dtype, (value,))
+        half = part_type(self.dtype)
+        parts = (compute(half, name, value, f" : {type}") for name in ("complex.re", "complex.im"))
+        return Scalar(self.dtype, tuple(parts))
+
+    def store(self, point: Sequence[Int], element: Scalar) -> None:
+        """Write an element of this dtype at a point in range. See `require_writable`."""
+        assert element.dtype == self.dtype
+        value, type = element.parts[0], element_type(self.dtype)
+        if self.dtype.kind == "c":
+            value = compute(type, "complex.create", element.parts, f" : {type}")
+        emit("array.store", value, ", ", *self._address(point))
+
+    def require_writable(self, role: str = "assignment destination") -> None:
+        check(self.writable, ValueError, "{} is read-only", role)
+
+    def _address(self, point: Sequence[Int]) -> tuple[Value, str, tuple[Value, ...], str]:
+        return self.root.view(), "[", values_of(self.locate(point)), f"] : {self.root.type}"
+
+
+def _dot(left: Sequence[Int], right: Sequence[Int]) -> Int:
+    total: Int = 0
+    for a, b in zip(left, right, strict=True):
+        total = total + a * b
+    return total
+
+
+def c_order(rank: int) -> Order:
+    return tuple(range(rank))
+
+
+def dense_strides(shape: Shape, order: Order) -> tuple[Int, ...]:
+    return tuple(
+        integers.product(shape[inner] for inner in order[order.index(axis) + 1 :])
+        for axis in range(len(shape))
+    )
+
+
+def order_like(rank: int, *operands: object) -> Order:
+    """Give the layout that NumPy's order "K" gives a result. Where operands differ, C wins."""
+    ranks = [(0,) * (rank - x.ndim) + x.stride_ranks for x in operands if isinstance(x, Array)]
+    ranks = [r[len(r) - rank :] for r in ranks]
+    inner_first: list[int] = []
+    for axis in reversed(range(rank)):
+        place = len(inner_first)
+        for position, other in reversed(list(enumerate(inner_first))):
+            votes = [r[axis] < r[other] for r in ranks if r[axis] and r[other]]
+            if not all(votes):
+                break
+            if votes:
+                place = position
+        inner_first.insert(place, axis)
+    return tuple(reversed(inner_first))
+
+
+def allocate(shape: Shape, dtype: DType, order: Order | None = None) -> Array:
+    """Make an uninitialised array. The sizes are not negative."""
+    order = c_order(len(shape)) if order is None else order
+    sizes = tuple(shape[axis] for axis in order)
+    [buffer] = emit("array.alloc", f"{element_type(dtype)}[", values_of(sizes), "]", types=[BUFFER])
+    rows = c_order(len(shape))
+    whole = Array.of(Root(dtype, buffer, 0, sizes, dense_strides(sizes, rows), rows))
+    steps = tuple(whole.steps[order.index(axis)] for axis in rows)
+    return Array(whole.root, tuple(shape), whole.origin, steps)

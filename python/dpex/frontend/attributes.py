@@ -1,0 +1,112 @@
+"""Reads an attribute of a traced value, or of an object from outside."""
+
+# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
+
+from __future__ import annotations
+
+import enum
+import inspect
+from dataclasses import dataclass
+from types import FunctionType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._jit import Function
+from . import table
+from .arrays import Array
+from .captures import Inputs
+from .checks import errors_at_run_time, fail, refuse
+from .iteration import Range
+from .operators import present
+from .scalars import as_python, cast, dtype_of, folded, is_number, python_type
+from .values import Traced, class_of, describe, is_static, type_name
+
+# Objects that cannot change, so that nothing read from them needs a guard.
+IMMUTABLE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str, bytes, range, enum.Enum)
+
+
+@dataclass(frozen=True, eq=False)
+class Method(Traced):
+    """A table entry or a function, with its first argument."""
+
+    function: Any
+    receiver: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Property:
+    """Tells the caller to inline a property's function."""
+
+    getter: Any
+
+
+def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
+    owner = present(owner, AttributeError, f"'NoneType' object has no attribute '{name}'")
+    if isinstance(owner, ModuleType):
+        mirrored = table.mirrored(owner, name)
+        return _of_object(owner, name, inputs) if mirrored is None else mirrored
+    if isinstance(owner, np.ufunc) and name in table.ufunc_methods:
+        return Method(table.ufunc_methods[name], owner)
+    if isinstance(owner, IMMUTABLE):
+        with errors_at_run_time():
+            return getattr(owner, name)
+    if owner is not None and is_static(owner) and not _is_builtin(owner):
+        return _of_object(owner, name, inputs)
+    if not hasattr(class_of(owner), name):
+        fail(AttributeError, "'{}' object has no attribute '{}'", type_name(owner), name)
+    if isinstance(owner, Array) or (is_number(owner) and not python_type(owner)):
+        return _of_array(owner, name)
+    if name in getattr(owner, "_fields", ()) or (
+        isinstance(owner, slice | Range) and name in ("start", "stop", "step")
+    ):
+        return getattr(owner, name)
+    if python_type(owner) and name in ("real", "imag"):
+        whole = dtype_of(owner).kind in "bi"
+        number = cast(owner, np.dtype(int) if whole else dtype_of(owner))
+        return as_python(getattr(number, name))
+    base = tuple if isinstance(owner, tuple) else class_of(owner)
+    if (entry := table.find(getattr(base, name, None))) is not None:
+        return Method(entry, owner)
+    refuse(f"the attribute `{name}` of {describe(owner)} is not supported")
+
+
+def _is_builtin(owner: Any) -> bool:
+    return is_number(owner) or isinstance(owner, tuple | slice) or type(owner) in (list, dict)
+
+
+def _of_array(owner: Any, name: str) -> Any:
+    if isinstance(owner, np.generic):
+        owner = cast(owner, owner.dtype)
+    if name in table.attributes:
+        return folded(table.attributes[name](owner))
+    if name in table.methods:
+        return Method(table.methods[name], owner)
+    known = [f"ndarray.{other}" for other in (*table.attributes, *table.methods)]
+    refuse(f"`ndarray.{name}` is not supported", table.nearest(name, known))
+
+
+def _of_object(owner: Any, name: str, inputs: Inputs) -> Any:
+    found = inspect.getattr_static(owner, name, None)
+    if isinstance(owner, ModuleType):
+        if not hasattr(owner, name):
+            inputs.guard("absent", vars(owner), name)
+            fail(AttributeError, "module '{}' has no attribute '{}'", owner.__name__, name)
+        return inputs.attribute(owner, name)
+    kind = owner if isinstance(owner, type) else type(owner)
+    if name in getattr(owner, "__dict__", ()) and not isinstance(owner, type):
+        return inputs.attribute(owner, name)
+    if isinstance(found, FunctionType | Function | property) and not isinstance(owner, type):
+        inputs.guard("attribute", kind, name, found)
+        if isinstance(found, property):
+            return Property(found.fget)
+        if hasattr(owner, "__dict__"):
+            inputs.guard("absent", vars(owner), name)
+        return Method(found, owner)
+    stored = MemberDescriptorType, FunctionType, Function, staticmethod
+    missing = object()
+    if inspect.getattr_static(owner, name, missing) is missing or not hasattr(owner, name):
+        refuse(f"{describe(owner)} has no stored attribute `{name}`")
+    if hasattr(found, "__get__") and not isinstance(found, stored) and name != "__name__":
+        refuse(f"the attribute `{name}` of {describe(owner)} is computed, which is not supported")
+    return inputs.attribute(owner, name)

@@ -1,0 +1,192 @@
+"""Where new ops go. A thread has one trace in progress, so values need not refer to it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from .ir import BIT, Block, Op, Part, Value, literal, operands_in, types_of
+from .source import Location
+from .state import Store
+
+type Bit = bool | Value
+"""A condition: a bool if it is known while tracing, and else an ``i1``."""
+
+
+class Builder:
+    """The function being traced."""
+
+    def __init__(self, location: Location) -> None:
+        # Arguments, constants and what is computed from them alone. It is never rolled back.
+        self.prologue = Block(None)
+        self.body = Block(self.prologue)
+        self.block = self.body
+        self.location = location
+        self.store = Store()
+        self.boundscheck = True
+        self.pinnable: set[Value] = set()  # the arguments that are ints or bools
+
+
+_active: ContextVar[Builder] = ContextVar("builder")
+
+
+def active() -> Builder:
+    return _active.get()
+
+
+@contextmanager
+def building(location: Location) -> Iterator[Builder]:
+    token = _active.set(Builder(location))
+    try:
+        yield active()
+    finally:
+        _active.reset(token)
+
+
+@contextmanager
+def inside(block: Block) -> Iterator[Block]:
+    """Emit at the end of a block. Its op is emitted afterwards, so outer blocks stay open."""
+    builder = active()
+    outer, builder.block = builder.block, block
+    try:
+        yield block
+    finally:
+        builder.block = outer
+
+
+@contextmanager
+def located(location: Location) -> Iterator[None]:
+    builder = active()
+    outer, builder.location = builder.location, location
+    try:
+        yield
+    finally:
+        builder.location = outer
+
+
+def new_block(*, labelled: bool = True) -> Block:
+    return Block(active().block, labelled=labelled)
+
+
+def recall(key: Hashable) -> Any:
+    """Give what was remembered at a point that dominates this one, or None."""
+    block: Block | None = active().block
+    while block is not None:
+        if key in block.facts:
+            return block.facts[key]
+        block = block.parent
+    return None
+
+
+def remember(key: Hashable, fact: Any) -> None:
+    active().block.facts[key] = fact
+
+
+def emit(name: str, *parts: Part, types: Sequence[str] = (), pure: bool = False) -> list[Value]:
+    """Append an op, and give its results. A ``pure`` one is dropped if they are not used."""
+    builder = active()
+    op = Op(name, parts, builder.location, pure)
+    op.results = results = [Value(type, builder.block, op) for type in types]
+    builder.block.ops.append(op)
+    return results
+
+
+def terminate(name: str, values: Sequence[Value]) -> None:
+    emit(name, *((tuple(values), " : ", types_of(values)) if values else ()))
+
+
+def compute(type: str, name: str, *parts: Part, hoist: bool = False) -> Value:
+    """Give the result of a pure op, reusing an equal one that dominates.
+
+    With ``hoist`` it goes in the outermost block that has its operands. A size worked out in a
+    loop or a branch is then the very same value everywhere, and need not be carried.
+    """
+    builder = active()
+    block = builder.block
+    if hoist:
+        blocks = (operand.block for operand in operands_in(parts))
+        block = max(blocks, key=lambda candidate: candidate.depth, default=builder.prologue)
+    with inside(block):
+        result: Value | None = recall((name, parts))
+        if result is None:
+            [result] = emit(name, *parts, types=[type], pure=True)
+            remember((name, parts), result)
+    return result
+
+
+def constant(number: float, type: str) -> Value:
+    value = compute(type, "arith.constant", literal(number, type), hoist=True)
+    value.constant = number
+    return value
+
+
+def bit_value(bit: Bit) -> Value:
+    return constant(bit, BIT) if isinstance(bit, bool) else bit
+
+
+def settled(bit: Bit) -> Bit:
+    """Give a bool where a constant, a check or an enclosing branch decides the condition."""
+    if isinstance(bit, bool):
+        return bit
+    known = recall(("holds", bit)) if bit.constant is None else bit.constant
+    return bit if known is None else bool(known)
+
+
+def assume(bit: Bit, truth: bool = True) -> None:
+    """Note that a condition has this value in the rest of the block."""
+    if isinstance(bit, bool):
+        return
+    remember(("holds", bit), truth)
+    if (opposite := _negated_operand(bit)) is not None:
+        assume(opposite, not truth)
+    for operand in bit.operands_if("arith.andi" if truth else "arith.ori"):
+        assume(operand, truth)
+
+
+def _negated_operand(bit: Value) -> Value | None:
+    operands = bit.operands_if("arith.xori")
+    return operands[0] if operands and operands[1].constant is True else None
+
+
+def _logic(name: str, left: Value, right: Value) -> Value:
+    return compute(BIT, name, (left, right), " : i1", hoist=True)
+
+
+def negate(bit: Bit) -> Bit:
+    bit = settled(bit)
+    if isinstance(bit, bool):
+        return not bit
+    opposite = _negated_operand(bit)
+    return _logic("arith.xori", bit, bit_value(True)) if opposite is None else opposite
+
+
+def _connect(name: str, bits: Sequence[Bit], decisive: bool) -> Bit:
+    result: Bit = not decisive
+    for bit in map(settled, bits):
+        if bit is decisive:
+            return decisive
+        if not isinstance(bit, bool) and bit is not result:
+            result = bit if isinstance(result, bool) else _logic(name, result, bit)
+    return result
+
+
+def all_of(*bits: Bit) -> Bit:
+    return _connect("arith.andi", bits, False)
+
+
+def any_of(*bits: Bit) -> Bit:
+    return _connect("arith.ori", bits, True)
+
+
+def select_value(condition: Bit, chosen: Value, other: Value) -> Value:
+    condition = settled(condition)
+    if isinstance(condition, bool):
+        return chosen if condition else other
+    if chosen is other:
+        return chosen
+    if chosen.type == BIT and chosen.constant is not None and other.constant is not None:
+        return bit_value(condition if chosen.constant else negate(condition))
+    parts = (condition, chosen, other), f" : {chosen.type}"
+    return compute(chosen.type, "arith.select", *parts, hoist=True)

@@ -1,0 +1,224 @@
+"""Calls: table entries run their implementation, and Python functions are inlined."""
+
+# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import BuiltinMethodType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from .._jit import Function
+from . import expressions, statements, table
+from .arrays import Array
+from .attributes import IMMUTABLE, Method
+from .builder import active, located
+from .captures import Inputs
+from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
+from .control import branch, usable
+from .frames import Closure, Frame, Scope
+from .joins import Anchored
+from .liveness import own_nodes, parameters
+from .operators import tracked
+from .scalars import folded, is_number, nonzero
+from .source import Definition, NoSourceError, find_definition
+from .state import Missing
+from .values import Traced, definite, describe, static, type_name
+
+# Their Python functions are not inlined, for a refusal deep inside one would help nobody.
+_LIBRARIES = {"numpy", "scipy", "dpnp", "dpex", "numba", "math", "random", "functools"}
+
+
+@dataclass(frozen=True)
+class ExceptionValue(Traced):
+    exception: type[BaseException]
+    message: Message
+
+
+class Callback(Anchored):
+    """A function given to a table entry, which calls it with traced values as any other."""
+
+    def __init__(self, function: Any, frame: Frame) -> None:
+        super().__init__()
+        self.function, self._frame = function, frame
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return call(self.function, arguments, keywords, self._frame)
+
+
+def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame) -> Any:
+    callee = callee.function if isinstance(callee, Callback) else definite(callee)
+    inputs = frame.scope.inputs
+    if isinstance(callee, Method):
+        return call(callee.function, [callee.receiver, *arguments], keywords, frame)
+    if isinstance(callee, MethodType) and not _is_library(callee.__func__):
+        return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
+    if isinstance(callee, Closure):
+        return inline(callee, _bind(callee, arguments, keywords), frame)
+    if isinstance(callee, Function):
+        builder = active()
+        outer, builder.boundscheck = builder.boundscheck, callee._boundscheck
+        try:
+            return call(callee.py_func, arguments, keywords, frame)
+        finally:
+            builder.boundscheck = outer
+    if isinstance(callee, functools.partial):
+        given = inputs.attribute(callee, "args"), inputs.attribute(callee, "keywords")
+        return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
+    if callee is None or is_number(callee) or isinstance(callee, Array | tuple | list | str):
+        fail(TypeError, "'{}' object is not callable", type_name(callee))
+    entry = callee if isinstance(callee, table.Entry) else table.resolve(callee)
+    if entry is not None and not entry.subscripted:
+        return _call_entry(entry, arguments, keywords, frame)
+    if isinstance(callee, FunctionType) and not _is_library(callee):
+        try:
+            closure = read_function(callee, inputs)
+        except NoSourceError as error:
+            refuse(str(error))
+        return inline(closure, _bind(closure, arguments, keywords), frame)
+    return _call_other(callee, arguments, keywords)
+
+
+def _is_library(function: Any) -> bool:
+    return (getattr(function, "__module__", None) or "").partition(".")[0] in _LIBRARIES
+
+
+def _call_entry(
+    entry: table.Entry, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame
+) -> Any:
+    def prepared(value: Any) -> Any:
+        # Classes stay as they are, for they are also dtypes.
+        function = isinstance(value, Closure | Method) or callable(value)
+        return Callback(value, frame) if function and not isinstance(value, type) else value
+
+    def finished(value: Any) -> Any:
+        return tuple(map(finished, value)) if type(value) is tuple else folded(value)
+
+    named = {name: prepared(value) for name, value in keywords.items()}
+    return finished(entry.call([prepared(value) for value in arguments], named))
+
+
+def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    if isinstance(callee, type) and issubclass(callee, BaseException) and not keywords:
+        return statements.raised(callee, arguments)
+    if isinstance(callee, type) and issubclass(callee, tuple) and hasattr(callee, "_make"):
+        with errors_at_run_time():
+            return callee(*arguments, **keywords)
+    owner = callee.__self__ if isinstance(callee, BuiltinMethodType) else None
+    if isinstance(owner, np.ufunc):
+        refuse(f"`{table.name_of(owner)}.{callee.__name__}` is not supported")
+    if isinstance(owner, IMMUTABLE):
+        what = f"an argument of `{callee.__name__}`"
+        named = {name: static(value, what) for name, value in keywords.items()}
+        with errors_at_run_time():
+            return tracked(callee(*static(tuple(arguments), what), **named))
+    if not hasattr(callee, "__name__"):
+        refuse(f"calling {describe(callee)} is not supported", "Use a function.")
+    name = table.name_of(callee)
+    family = name.partition(".")[0] if "." in name else ""
+    names = [entry.name for entry in table.functions.values()]
+    known = [n for n in names if (n.partition(".")[0] if "." in n else "") == family] or names
+    refuse(f"`{name}` is not supported in compiled code", table.nearest(name, known))
+
+
+def define(node: Definition, frame: Frame) -> Closure:
+    """Evaluate a ``def`` or a ``lambda``."""
+    positional = [*node.args.posonlyargs, *node.args.args]
+    pairs = [
+        *zip(
+            positional[len(positional) - len(node.args.defaults) :], node.args.defaults, strict=True
+        ),
+        *zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True),
+    ]
+    defaults = {p.arg: expressions.evaluate(value, frame) for p, value in pairs if value}
+    return Closure(frame.closure.source, node, frame.scope, defaults)
+
+
+def read_function(function: FunctionType, inputs: Inputs, *, bound: bool = False) -> Closure:
+    """Make a closure of a real function. Its defaults are not read if it is already ``bound``."""
+    source, definition = find_definition(function)
+    inputs.guard("attribute", function, "__code__", function.__code__)
+    defaults: dict[str, Any] = {}
+    if not bound:
+        names = function.__code__.co_varnames[: function.__code__.co_argcount]
+        values = inputs.attribute(function, "__defaults__") or ()
+        defaults = dict(zip(reversed(names), reversed(values), strict=False))
+        if function.__code__.co_kwonlyargcount:
+            defaults |= inputs.attribute(function, "__kwdefaults__") or {}
+    return Closure(source, definition, Scope(function, inputs), defaults)
+
+
+def _bind(closure: Closure, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
+    """Give a value for each parameter, as Python would."""
+    a, kind = closure.definition.args, inspect.Parameter
+    groups = (
+        (a.posonlyargs, kind.POSITIONAL_ONLY),
+        (a.args, kind.POSITIONAL_OR_KEYWORD),
+        ([a.vararg] if a.vararg else [], kind.VAR_POSITIONAL),
+        (a.kwonlyargs, kind.KEYWORD_ONLY),
+        ([a.kwarg] if a.kwarg else [], kind.VAR_KEYWORD),
+    )
+    signature = inspect.Signature(
+        [
+            kind(p.arg, group, default=closure.defaults.get(p.arg, kind.empty))
+            for members, group in groups
+            for p in members
+        ]
+    )
+    try:
+        bound = signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        fail(TypeError, "{}() {}", closure.name, str(error))
+    bound.apply_defaults()
+    if a.kwarg:
+        tracked(bound.arguments[a.kwarg.arg])
+    return [bound.arguments[name] for name in parameters(closure.definition)]
+
+
+def _refuse_recursion(closure: Closure, caller: Frame | None) -> None:
+    chain = [closure.name]
+    while caller is not None:
+        chain.insert(0, caller.closure.name)
+        earlier = caller.closure
+        # Two closures of one definition may call each other, as composed functions do.
+        made_alike = earlier.scope is closure.scope or (
+            closure.scope.parent is None and earlier.scope.function is closure.scope.function
+        )
+        if earlier.definition is closure.definition and made_alike:
+            refuse(f"recursion is not supported: {' -> '.join(chain)}", "Use a loop.")
+        caller = caller.caller
+
+
+def inline(closure: Closure, values: Sequence[Any], caller: Frame | None) -> Any:
+    """Trace a function's body, given a value for each parameter, and give its result."""
+    _refuse_recursion(closure, caller)
+    definition, frame = closure.definition, Frame(closure, caller)
+    body = [definition.body] if isinstance(definition, ast.Lambda) else definition.body
+    for node in (definition, *own_nodes(body)):
+        # These change what a call means even where they never run.
+        if isinstance(node, ast.Yield | ast.YieldFrom | ast.AsyncFunctionDef):
+            with located(frame.locate(node)):
+                expressions.refuse_syntax(node)
+    for name, value in zip(parameters(definition), values, strict=True):
+        frame.scope.store(name, value)
+    try:
+        if isinstance(definition, ast.Lambda):
+            return expressions.evaluate(definition.body, frame)
+        statements.run(definition.body, frame)
+        with located(frame.locate(definition)):
+            result = branch(
+                nonzero(frame.skipping.value),
+                lambda: frame.result.value,
+                label=frame.result.label,
+            )
+            if result is Missing.DEAD:
+                raise PathEnded  # it loops for ever
+            return usable(result)
+    finally:
+        frame.close()

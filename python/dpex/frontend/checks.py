@@ -1,0 +1,145 @@
+"""The three ways to say no: raise at run time, refuse to compile, or ask for an argument's value.
+
+`check` and `fail` give the errors that NumPy or Python would raise. They are part of the compiled
+program, for they may lie in a branch that never runs. `refuse` is for what dpex cannot do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from .._errors import CompileError
+from .builder import Bit, active, assume, bit_value, emit, located, settled
+from .integers import Int, Integer, value_of, values_of
+from .ir import Value, quote
+
+_MAX_VALUES = 16  # DPEX_MAX_FAILURE_VALUES
+
+type Field = Int | str | Sequence[Int]
+"""What a ``{}`` in a message stands for. A sequence is shown as NumPy shows a shape."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """Text in which each ``{}`` stands for a run-time int, and other braces are doubled."""
+
+    template: str
+    values: tuple[Integer, ...] = ()
+
+
+def compose(template: str, *fields: Field) -> Message:
+    values: list[Integer] = []
+
+    def show(field: Field) -> str:
+        if isinstance(field, str):
+            return field.replace("{", "{{").replace("}", "}}")
+        if isinstance(field, int):
+            return str(field)
+        if not isinstance(field, Integer):
+            return f"({','.join(map(show, field))}{',' if len(field) == 1 else ''})"
+        if len(values) == _MAX_VALUES:
+            return "?"
+        values.append(field)
+        return "{}"
+
+    text = template.format(*map(show, fields))
+    return Message(text, tuple(values))
+
+
+class PathEnded(Exception):  # noqa: N818
+    """Nothing after this point can run. Whoever opened the block catches this, and closes it."""
+
+    def emit(self, unless: Bit = False) -> None:
+        """Put the reason in the current block, if it is not there yet."""
+
+
+class Raised(PathEnded):
+    """The program raises here, whenever it gets here."""
+
+    def __init__(self, exception: type[BaseException], message: Message) -> None:
+        self.exception = exception
+        self.message = message
+        self.location = active().location
+
+    def emit(self, unless: Bit = False) -> None:
+        name = self.exception.__qualname__
+        if self.exception.__module__ != "builtins":
+            name = f"{self.exception.__module__}:{name}"
+        with located(self.location):
+            text = f", {quote(name)}, {quote(self.message.template)}("
+            emit("kernel.check", bit_value(unless), text, values_of(self.message.values), ")")
+        assume(unless)
+
+
+def fail(exception: type[BaseException], template: str, *fields: Field) -> NoReturn:
+    """Raise an exception at run time, and end this path of the trace."""
+    raise Raised(exception, compose(template, *fields))
+
+
+def check(condition: Bit, exception: type[BaseException], template: str, *fields: Field) -> None:
+    """Raise an exception at run time unless a condition holds. A repeated check costs nothing."""
+    condition = settled(condition)
+    if condition is False:
+        fail(exception, template, *fields)
+    if condition is not True:
+        Raised(exception, compose(template, *fields)).emit(condition)
+
+
+@contextmanager
+def errors_at_run_time() -> Iterator[None]:
+    """Turn what NumPy or Python raises, when asked about constants, into the program's error."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # NumPy's private subclasses cannot be made from a message.
+        public = (k for k in type(error).__mro__ if "._" not in k.__module__)
+        exception = next(k for k in public if issubclass(k, Exception))
+        fail(exception, "{}", str(error.args[0] if isinstance(error, KeyError) else error))
+
+
+def refuse(message: str, remedy: str = "") -> NoReturn:
+    """Raise a CompileError that points at the syntax being traced."""
+    raise CompileError(active().location.report(message, remedy))
+
+
+def refuse_unless(condition: Bit, message: str, remedy: str = "") -> None:
+    """Raise a CompileError at run time, for values whose answer would need another type."""
+    if settled(condition) is not True:
+        check(condition, CompileError, "{}", active().location.report(message, remedy))
+
+
+class TooDynamicError(CompileError):
+    """A refusal that peeling or unrolling an enclosing loop might avoid."""
+
+
+class NeedsValues(Exception):  # noqa: N818
+    """Trace again, with the values of these arguments compiled in."""
+
+    def __init__(self, leaves: set[int]) -> None:
+        self.leaves = leaves
+
+
+def request_value(value: Value | Integer | None, message: str, remedy: str = "") -> NoReturn:
+    """Start again knowing a value, if it depends on int and bool arguments alone. Else refuse."""
+    if value is not None:
+        seen = {value_of(value) if isinstance(value, Integer) else value}
+        pending = list(seen)
+        inputs = []
+        while pending:
+            current = pending.pop()
+            if current.op is not None and current.op.pure:
+                fresh = set(current.op.operands) - seen
+                seen |= fresh
+                pending.extend(fresh)
+            else:
+                inputs.append(current)
+        pinnable = active().pinnable
+        if inputs and pinnable.issuperset(inputs):
+            raise NeedsValues({found.leaf for found in inputs if found.leaf is not None})
+    raise TooDynamicError(active().location.report(message, remedy))

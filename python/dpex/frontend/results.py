@@ -1,0 +1,63 @@
+"""Splits a function's result into slots, and the tree from which the dispatcher rebuilds it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from . import integers
+from .arrays import Array
+from .builder import bit_value
+from .checks import refuse
+from .integers import Integer
+from .ir import Value, origins
+from .scalars import Scalar, folded
+from .values import class_of, definite, describe, is_static
+
+type Tree = tuple[Any, ...]
+
+
+def _make_dict(keys: Sequence[Any], *values: Any) -> dict[Any, Any]:
+    return dict(zip(keys, values, strict=True))
+
+
+class Results:
+    """Collects the slots. ``arguments`` has the traced value of each leaf."""
+
+    def __init__(self, arguments: Sequence[Any]) -> None:
+        self.slots: list[Value] = []
+        self._arguments = {id(x): leaf for leaf, x in enumerate(arguments) if isinstance(x, Array)}
+        self._arrays: dict[int, int] = {}
+
+    def add(self, value: Any) -> Tree:
+        value = folded(definite(value))
+        if isinstance(value, Array):
+            return self._array(value)
+        if isinstance(value, Integer | Scalar):
+            self.slots += value.parts if isinstance(value, Scalar) else [integers.value_of(value)]
+            return "scalar", class_of(value)
+        if type(value) is dict:
+            make = functools.partial(_make_dict, tuple(value))
+            return "call", make, tuple(map(self.add, value.values()))
+        if type(value) in (tuple, list):
+            return type(value).__name__, tuple(map(self.add, value))
+        if isinstance(value, tuple) and hasattr(value, "_make"):
+            return "call", type(value), tuple(map(self.add, value))
+        if isinstance(value, slice):
+            return "call", slice, tuple(map(self.add, (value.start, value.stop, value.step)))
+        if not is_static(value):
+            refuse(f"returning {describe(value)} is not supported", "Return arrays and numbers.")
+        return "constant", value
+
+    def _array(self, array: Array) -> Tree:
+        if id(array) in self._arguments:
+            return "argument", self._arguments[id(array)]
+        if id(array) in self._arrays:
+            return "same", self._arrays[id(array)]
+        self._arrays[id(array)] = len(self._arrays)
+        buffer = array.root.buffer
+        fields = integers.values_of([array.offset, *array.shape, *array.strides])
+        self.slots += [buffer, *fields, bit_value(array.writable)]
+        may_be_argument = buffer.leaf is None and any(b.leaf is not None for b in origins(buffer))
+        return "array", array.dtype, array.ndim, may_be_argument

@@ -1,0 +1,171 @@
+"""The table of what compiled code can call: functions, and the methods and attributes of arrays.
+
+An implementation takes traced values under NumPy's parameter names. Its signature says what is
+supported: a call with any other keyword is refused by name.
+"""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .checks import refuse
+
+type Implementation = Callable[..., Any]
+
+# Their objects are matched by name, so that none has to be imported. The first two mirror NumPy.
+_MIRRORS = ("dpnp", "dpex.numpy")
+_FOREIGN = ("scipy.special", "scipy.linalg", "numba")
+_OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Something that compiled code can call."""
+
+    name: str
+    implementation: Implementation
+    subscripted: bool = False  # it is used as `np.mgrid[...]` is, and takes the index
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self.implementation)
+
+    def call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+        try:
+            self._signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            parameters = self._signature.parameters
+            names = [name for name, p in parameters.items() if p.kind is not p.VAR_POSITIONAL]
+            remedy = f"It takes {', '.join(names)}." if names else ""
+            for keyword in keywords:
+                if keyword not in parameters:
+                    refuse(f"the `{keyword}` argument of `{self.name}` is not supported", remedy)
+            refuse(f"this call of `{self.name}` is not supported: {error}", remedy)
+        return self.implementation(*arguments, **keywords)
+
+
+functions: dict[Any, Entry] = {}
+methods: dict[str, Entry] = {}
+attributes: dict[str, Implementation] = {}
+ufunc_methods: dict[str, Entry] = {}
+
+
+def function[F: Implementation](*targets: Any, subscripted: bool = False) -> Callable[[F], F]:
+    """Implement functions, given as objects or, if they are not NumPy's or Python's, by name."""
+
+    def register(implementation: F) -> F:
+        for target in targets:
+            name = target if isinstance(target, str) else name_of(target)
+            functions[target] = Entry(name, implementation, subscripted)
+        return implementation
+
+    return register
+
+
+def _registrar[F: Implementation](
+    entries: dict[str, Entry], owner: str, names: Sequence[str]
+) -> Callable[[F], F]:
+    def register(implementation: F) -> F:
+        entries.update({name: Entry(f"{owner}.{name}", implementation) for name in names})
+        return implementation
+
+    return register
+
+
+def method[F: Implementation](*names: str) -> Callable[[F], F]:
+    """Implement methods of arrays and NumPy scalars. The first argument is one of those."""
+    return _registrar(methods, "ndarray", names)
+
+
+def ufunc_method[F: Implementation](*names: str) -> Callable[[F], F]:
+    """Implement methods such as ``np.add.reduce``. The first argument is the ufunc."""
+    return _registrar(ufunc_methods, "ufunc", names)
+
+
+def attribute[F: Implementation](*names: str) -> Callable[[F], F]:
+    """Implement attributes of arrays and NumPy scalars."""
+
+    def register(implementation: F) -> F:
+        attributes.update(dict.fromkeys(names, implementation))
+        return implementation
+
+    return register
+
+
+@functools.cache
+def load() -> None:
+    """Import the modules that fill the table. Each one in ``dpex.numpy`` is found by itself."""
+    from .. import numpy as library
+
+    for module in pkgutil.iter_modules(library.__path__):
+        importlib.import_module(f"{library.__name__}.{module.name}")
+    for name in ("python_builtins", "python_containers", "python_math"):
+        importlib.import_module(f"{__package__}.{name}")
+
+
+def _name_in(modules: Sequence[str], target: object) -> str | None:
+    for name in modules:
+        members = vars(sys.modules[name]) if sys.modules.get(name) else {}
+        found = [key for key, member in list(members.items()) if member is target]
+        if found:
+            own = getattr(target, "__name__", None)
+            return f"{name}.{own if own in found else found[0]}"
+    return None
+
+
+def name_of(target: Any) -> str:
+    name = getattr(target, "__name__", type(target).__name__)
+    if vars(np).get(name) is target:
+        return f"numpy.{name}"
+    return (_name_in(_OWN + _FOREIGN, target) or name).removeprefix("builtins.")
+
+
+def mirrored(module: ModuleType, name: str) -> Any:
+    """Give NumPy's object for a name in a module that mirrors NumPy, or None."""
+    for mirror in _MIRRORS:
+        if f"{module.__name__}.".startswith(f"{mirror}."):
+            return _in_numpy(f"{module.__name__}.{name}".removeprefix(f"{mirror}."))
+    return None
+
+
+def _in_numpy(path: str) -> Any:
+    found: Any = np
+    for name in path.split("."):
+        found = getattr(found, name, None)
+    return found
+
+
+def find(target: Any) -> Entry | None:
+    try:
+        return functions.get(target)
+    except TypeError:  # it cannot be hashed
+        return None
+
+
+def resolve(target: Any) -> Entry | None:
+    """Find a function's entry, under whichever module's name it goes."""
+    if isinstance(target, str):
+        return None
+    if (entry := find(target)) is not None:
+        return entry
+    if name := _name_in(("dpnp", "dpnp.linalg", "dpnp.fft"), target):
+        return find(_in_numpy(name.removeprefix("dpnp.")))
+    return find(_name_in(_FOREIGN, target))
+
+
+def nearest(name: str, known: Sequence[str]) -> str:
+    """Give a remedy that names the supported thing most like an unsupported one."""
+    by_tail = {candidate.rpartition(".")[2]: candidate for candidate in sorted(known)}
+    matches = difflib.get_close_matches(name.rpartition(".")[2], by_tail, n=1, cutoff=0.3)
+    return f"The nearest that works is `{by_tail[matches[0]]}`." if matches else ""

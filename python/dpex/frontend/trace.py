@@ -1,0 +1,121 @@
+"""Traces one function for one kind of call."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+from .. import _runtime
+from .._errors import CompileError
+from . import calls, table
+from .builder import Builder, building, located, terminate
+from .captures import History, Inputs
+from .checks import NeedsValues, PathEnded, refuse
+from .ir import BUFFER, Op, origins, print_function, walk
+from .results import Results, Tree
+from .source import Location, find_definition
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A function as MLIR, with what `_runtime.Specialization` needs to call it."""
+
+    mlir: str
+    pinned: list[int]
+    guards: list[tuple[str, object, object, object]]
+    captures: list[tuple[str, object, object]]
+    written: list[int]
+    result: Tree
+    locations: dict[tuple[str, int, int], Location]
+
+    def report(self, message: str, file: str, line: int, column: int) -> str:
+        """Add the source to a message from the compiler."""
+        location = self.locations.get((file, line, column))
+        if location is not None:
+            return location.report(message)
+        return f"{message}\n  {file}:{line}" if file else message
+
+
+def trace(
+    function: FunctionType,
+    arguments: Sequence[Any],
+    leaves: Sequence[_runtime.Leaf],
+    history: History,
+    *,
+    boundscheck: bool,
+) -> Trace:
+    """Trace a function, given a value for each parameter and the leaves among them."""
+    table.load()
+    source, definition = find_definition(function)
+    location = Location(source, definition, function.__code__.co_name)
+    pinned: set[int] = set()
+    pinned_captures: set[tuple[str, int, object]] = set()
+    while True:
+        with building(location) as builder:
+            builder.boundscheck = boundscheck
+            inputs = Inputs(pinned, pinned_captures, history)
+            try:
+                return _trace_once(function, inputs.arguments(arguments, leaves), inputs, builder)
+            except NeedsValues as needed:
+                # Another trace may meet the captures in another order, so they go by their place.
+                places = [(kind, id(holder), key) for kind, holder, key in inputs.captures]
+                pinned |= {leaf for leaf in needed.leaves if leaf < len(leaves)}
+                pinned_captures |= {places[k - len(leaves)] for k in needed.leaves - pinned}
+            except RecursionError:
+                message = "this function nests too deeply to compile"
+                raise CompileError(location.report(message, "Split it into steps.")) from None
+
+
+def _trace_once(
+    function: FunctionType, values: Sequence[Any], inputs: Inputs, builder: Builder
+) -> Trace:
+    results = Results(inputs.values)
+    tree: Tree = "constant", None
+    try:
+        tree = results.add(
+            calls.inline(calls.read_function(function, inputs, bound=True), values, None)
+        )
+    except PathEnded as ended:
+        ended.emit()
+    terminate("func.return", results.slots)
+    ops = builder.prologue.ops + builder.body.ops
+    groups = _runtime.alias_groups(inputs.leaves)
+    slots = [
+        (slot, f" {{array.alias = {groups[slot.leaf or 0]} : i64}}" if slot.type == BUFFER else "")
+        for slot in inputs.slots
+    ]
+    written = _written_leaves(ops, inputs.leaves)
+    return Trace(
+        mlir=print_function(_identifier(function.__code__.co_name), slots, ops, builder.location),
+        pinned=sorted(inputs.pinned),
+        guards=list(inputs.guards.values()),
+        captures=inputs.captures,
+        written=written,
+        result=tree,
+        locations={(at.file, at.line, at.column): at for at in (op.location for op in walk(ops))},
+    )
+
+
+def _written_leaves(ops: Sequence[Op], leaves: Sequence[_runtime.Leaf]) -> list[int]:
+    written: set[int] = set()
+    for op in walk(ops):
+        if op.name != "array.store":
+            continue
+        buffer = op.operands[1].operands_if("array.view")[0]
+        for leaf in (origin.leaf for origin in origins(buffer)):
+            if leaf is None or not leaves[leaf].writable:
+                continue
+            if leaves[leaf].self_overlapping:
+                with located(op.location):
+                    refuse("this writes to an array whose elements overlap", "Pass a copy of it.")
+            written.add(leaf)
+    return sorted(written)
+
+
+def _identifier(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"\W", "", letters).lstrip("0123456789_") or "function"

@@ -1,0 +1,250 @@
+"""Reads traced values as what a function needs: an operand, a size, an axis, a dtype."""
+
+# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import integers
+from .arrays import Array, Order, Shape, allocate, c_order, order_like
+from .builder import Bit, all_of, negate, settled
+from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
+from .integers import Int, Integer
+from .ir import Value
+from .maps import assign, shape_of
+from .scalars import (
+    DType,
+    Scalar,
+    cast,
+    construct,
+    dtype_of,
+    folded,
+    is_number,
+    nonzero,
+    part_type,
+    python_type,
+    to_int,
+)
+from .state import Partial
+from .views import take
+
+
+class Traced:
+    """A Python object that exists only in the tracer, such as a range with run-time bounds."""
+
+    python_class: type = object
+
+    def truth(self) -> Bit:
+        return True
+
+
+def class_of(x: Any) -> type:
+    """Give the class that a value has when the function runs uncompiled."""
+    if isinstance(x, Integer | Scalar):
+        return python_type(x) or dtype_of(x).type
+    if isinstance(x, Traced):
+        return x.python_class
+    return np.ndarray if isinstance(x, Array) else str if isinstance(x, Message) else type(x)
+
+
+def type_name(x: Any) -> str:
+    kind = class_of(x)
+    return f"numpy.{kind.__name__}" if kind.__module__ == "numpy" else kind.__name__
+
+
+def describe(x: Any) -> str:
+    """Name a value's type for a message, with its article."""
+    if isinstance(x, Partial):
+        return describe(x.value)
+    if isinstance(x, Array):
+        return f"a {x.ndim}-d array of {x.dtype}"
+    if isinstance(x, tuple | list):
+        return f"a {type(x).__name__} of {len(x)}"
+    name = type_name(x)
+    return "None" if x is None else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
+
+
+def is_static(x: Any) -> bool:
+    """Whether a value is an ordinary Python object, with nothing left for run time."""
+    if isinstance(x, tuple | list):
+        return all(map(is_static, x))
+    if isinstance(x, dict):
+        return all(map(is_static, x.values()))
+    if isinstance(x, slice):
+        return is_static((x.start, x.stop, x.step))
+    return not isinstance(x, Integer | Scalar | Array | Partial | Traced | Message | Value)
+
+
+def static(x: Any, what: str) -> Any:
+    """Give a value that must be known while tracing, compiling int and bool arguments in."""
+    x = folded(x)
+    if type(x) in (tuple, list):
+        return type(x)(static(item, what) for item in x)
+    if isinstance(x, slice):
+        return slice(*static((x.start, x.stop, x.step), what))
+    if is_static(x):
+        return x
+    culprit = x.parts[0] if isinstance(x, Scalar) else x.present if isinstance(x, Partial) else x
+    request_value(
+        culprit if isinstance(culprit, Value | Integer) else None,
+        f"{what} must be known at compile time",
+        "Use a constant, or an int or bool argument.",
+    )
+
+
+def definite(x: Any) -> Any:
+    """Give a value that may not be "None or something else" at run time."""
+    if not isinstance(x, Partial):
+        return x
+    if isinstance(present := settled(x.present), bool):
+        return x.value if present else None
+    message = f"this is None on some paths, and {describe(x)} on others"
+    request_value(present, message, "Test it with `is None` first.")
+
+
+def truth(x: Any) -> Bit:
+    """Give ``bool(x)``."""
+    if is_number(x):
+        return nonzero(x)
+    if isinstance(x, Array):
+        message = "The truth value of an empty array is ambiguous."
+        check(integers.unequal(x.size, 0), ValueError, message)
+        message = "The truth value of an array with more than one element is ambiguous. "
+        check(integers.equal(x.size, 1), ValueError, message + "Use a.any() or a.all()")
+        return nonzero(x.load((0,) * x.ndim))
+    if isinstance(x, Partial):
+        return all_of(x.present, truth(definite(x) if isinstance(x.value, Array) else x.value))
+    if isinstance(x, Traced):
+        return x.truth()
+    plain = str, bytes, tuple, list, dict, frozenset, range, np.dtype, type, ModuleType
+    if isinstance(x, Message) or (
+        not (x is None or isinstance(x, plain))
+        and (hasattr(x, "__bool__") or hasattr(x, "__len__"))
+    ):
+        refuse(f"the truth of {describe(x)} is not supported")
+    return bool(x)
+
+
+def is_none(x: Any) -> Bit:
+    return negate(x.present) if isinstance(x, Partial) else x is None
+
+
+def as_number(x: Any) -> Any:
+    """Give a number, or the element of a 0-d array."""
+    if isinstance(x, Array):
+        if x.ndim:
+            fail(TypeError, "only 0-dimensional arrays can be converted to Python scalars")
+        return x.load(())
+    if not is_number(x):
+        fail(TypeError, "must be real number, not {}", type_name(x))
+    return x
+
+
+def is_index(x: Any) -> bool:
+    """Whether a value has ``__index__``."""
+    if isinstance(x, Array):
+        return x.ndim == 0 and x.dtype.kind in "iu"
+    return python_type(x) is bool or (is_number(x) and dtype_of(x).kind in "iu")
+
+
+def as_index(x: Any) -> Int:
+    if not is_index(x := definite(x)):
+        fail(TypeError, "'{}' object cannot be interpreted as an integer", type_name(x))
+    return to_int(as_number(x))
+
+
+def as_shape(shape: Any) -> Shape:
+    """Read the shape of a new array."""
+    if isinstance(shape, Array) and shape.ndim == 1:
+        shape = [shape.load([i]) for i in range(static(shape.shape[0], "the length of a shape"))]
+    sizes = [as_index(size) for size in (shape if isinstance(shape, tuple | list) else [shape])]
+    for size in sizes:
+        if isinstance(size, int) and not integers.fits(size):
+            fail(ValueError, "Maximum allowed dimension exceeded")
+        check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
+    return tuple(integers.maximum(size, 0) for size in sizes)
+
+
+def as_axes(axis: Any, rank: int) -> tuple[int, ...]:
+    """Read an int, a tuple of ints or None (all) as distinct axes, none of them negative."""
+    if axis is None:
+        return c_order(rank)
+    axis = static(axis, "an axis")
+    with errors_at_run_time():
+        return tuple(np.lib.array_utils.normalize_axis_tuple(axis, rank))
+
+
+def as_dtype(dtype: Any, default: DType | None = None) -> DType:
+    if dtype is None and default is not None:
+        return default
+    dtype = static(dtype, "a dtype")
+    with errors_at_run_time():
+        result: DType = np.dtype(dtype)
+    part_type(result)
+    return result
+
+
+def as_order(order: Any, rank: int, like: Any = None) -> Order:
+    """Read "C" or "F" and, if there is an array to be ``like``, "A" or "K"."""
+    rows = c_order(rank)
+    letter = "C" if order is None else str(static(order, "an order")).upper()
+    if letter not in (("C", "F") if like is None else ("C", "F", "A", "K")):
+        fail(ValueError, "order must be one of 'C', 'F', 'A', or 'K' (got '{}')", str(order))
+    if letter in "AK" and not (isinstance(like, Array) and like.ndim == rank):
+        return rows
+    if letter == "A":
+        letter = "F" if like.is_dense(rows[::-1]) and not like.is_dense(rows) else "C"
+    return order_like(rank, like) if letter == "K" else rows if letter == "C" else rows[::-1]
+
+
+def as_operand(x: Any) -> Any:
+    """Give an array or a number, as a ufunc takes them. Python's numbers stay weak."""
+    x = definite(x)
+    return x if isinstance(x, Array) or is_number(x) else as_array(x)
+
+
+def as_array(x: Any, dtype: DType | None = None) -> Array:
+    """Give an array as it is, or make one of a number or of nested sequences."""
+    if isinstance(x, Array):
+        return x
+    leaves: list[tuple[tuple[int, ...], Any]] = []
+    uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
+
+    def measure(item: Any, path: tuple[int, ...]) -> Shape:
+        item = definite(item)
+        if isinstance(item, Array) or is_number(item):
+            leaves.append((path, item))
+            return shape_of(item)
+        if not isinstance(item, tuple | list):
+            refuse(f"{describe(item)} cannot be used as an array", "Use an array or a number.")
+        first, *rest = [measure(inner, (*path, i)) for i, inner in enumerate(item)] or [()]
+        for shape in rest:
+            check(len(shape) == len(first), ValueError, uneven)
+            check(all_of(*map(integers.equal, shape, first)), ValueError, uneven)
+        return len(item), *first
+
+    shape = measure(x, ())
+    if dtype is None:
+        dtypes = [np.array(v).dtype if isinstance(v, int) else dtype_of(v) for _, v in leaves]
+        dtype = np.result_type(*dtypes or [np.dtype(float)])
+    result = allocate(shape, dtype)
+    for path, leaf in leaves:
+        if isinstance(leaf, Array):
+            part = result
+            for index in path:
+                part = take(part, 0, index)
+            assign(part, leaf)
+        else:
+            result.store(path, as_element(leaf, dtype))
+    return result
+
+
+def as_element(x: Any, dtype: DType) -> Scalar:
+    """Convert a number as storing it in an array does."""
+    if dtype.kind == "i" and python_type(x) is None and not np.can_cast(x.dtype, dtype):
+        x = to_int(x)  # NumPy checks its own scalars too, but only for signed targets
+    return construct(x, dtype) if python_type(x) else cast(x, dtype)

@@ -1,0 +1,151 @@
+"""Making arrays."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers
+from ..frontend.arrays import Array, allocate
+from ..frontend.builder import any_of
+from ..frontend.checks import check, fail, refuse
+from ..frontend.iteration import Range
+from ..frontend.maps import assign, copy, generate, shape_of
+from ..frontend.operators import operate
+from ..frontend.scalars import (
+    FLOAT64,
+    INT64,
+    cast,
+    coerce,
+    dtype_of,
+    fits_in,
+    nonzero,
+    select,
+    to_int,
+)
+from ..frontend.table import function, method
+from ..frontend.values import (
+    as_array,
+    as_dtype,
+    as_element,
+    as_number,
+    as_operand,
+    as_order,
+    as_shape,
+    definite,
+)
+
+
+def _filled(array: Array, value: Any) -> Array:
+    if value is not None:
+        assign(array, value if isinstance(value, Array) else coerce(value, array.dtype))
+    return array
+
+
+def _new(value: Any, shape: Any, dtype: Any, order: Any) -> Array:
+    sizes = as_shape(shape)
+    return _filled(allocate(sizes, as_dtype(dtype, FLOAT64), as_order(order, len(sizes))), value)
+
+
+def _new_like(value: Any, like: Any, dtype: Any, order: Any, shape: Any) -> Array:
+    like = as_operand(like)
+    sizes = shape_of(like) if shape is None else as_shape(shape)
+    layout = as_order(order or "K", len(sizes), like)
+    return _filled(allocate(sizes, as_dtype(dtype, dtype_of(like)), layout), value)
+
+
+def _constructors(plain: Callable[..., Any], like: Callable[..., Any], value: int | None) -> None:
+    @function(plain)
+    def new(shape: Any, dtype: Any = None, order: Any = "C") -> Array:
+        return _new(value, shape, dtype, order)
+
+    @function(like)
+    def new_like(a: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
+        return _new_like(value, a, dtype, order, shape)
+
+
+_constructors(np.empty, np.empty_like, None)
+_constructors(np.zeros, np.zeros_like, 0)
+_constructors(np.ones, np.ones_like, 1)
+
+
+@function(np.full)
+def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Array:
+    value = as_operand(fill_value)
+    return _new(value, shape, as_dtype(dtype, dtype_of(value)), order)
+
+
+@function(np.full_like)
+def _full_like(
+    a: Any, fill_value: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None
+) -> Array:
+    return _new_like(as_operand(fill_value), a, dtype, order, shape)
+
+
+@method("fill")
+def _fill(a: Any, value: Any) -> None:
+    if isinstance(a, Array):
+        assign(a, as_element(as_number(definite(value)), a.dtype))
+
+
+@function(np.arange)
+def _arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+    if stop is None:
+        start, stop = None, start
+    if stop is None:
+        fail(TypeError, "arange() requires stop to be specified.")
+    given = 0 if start is None else start, stop, 1 if step is None else step
+    start, stop, step = bounds = [as_number(definite(x)) for x in given]
+    natural = np.result_type(INT64, *map(dtype_of, bounds))
+    if natural.kind == "c":
+        refuse("`numpy.arange` is not supported for complex numbers")
+    target = as_dtype(dtype, natural)
+    if target.kind == "b":
+        refuse("`numpy.arange` is not supported for bool")
+    if natural.kind == "i":
+        check(nonzero(step), ZeroDivisionError, "division by zero")
+        count = Range(to_int(start), to_int(stop), to_int(step)).count
+    else:
+        steps = operate(operator.truediv, operate(operator.sub, stop, start), step)
+        steps = np.ceil(cast(steps, FLOAT64))
+        check(nonzero(~np.isnan(steps)), ValueError, "arange: cannot compute length")
+        check(nonzero(abs(steps) < 2.0**63), ValueError, "Maximum allowed size exceeded")
+        count = integers.maximum(to_int(steps), 0)
+    # NumPy converts the first two elements, and steps by their difference.
+    first, second = cast(start, target), cast(operate(operator.add, start, step), target)
+    if natural.kind == "i" and target.kind in "iu":
+        for position in 0, 1:
+            value = to_int(start) + position * to_int(step)
+            fits = any_of(integers.at_most(count, position), fits_in(value, target))
+            check(fits, OverflowError, "Python integer {} out of bounds for {}", value, target.name)
+
+    def element(point: Any) -> Any:
+        value = first + cast(point[0], target) * (second - first)
+        return select(integers.equal(point[0], 1), second, value) if target.kind in "fc" else value
+
+    return generate((count,), element)
+
+
+@function(np.copy)
+def _copy(a: Any, order: Any = "K") -> Array:
+    a = as_array(a)
+    return copy(a, order=as_order(order, a.ndim, a))
+
+
+@method("copy")
+def _copy_method(a: Any, order: Any = "C") -> Any:
+    return _copy(a, order) if isinstance(a, Array) else a
+
+
+@function(np.asarray)
+def _asarray(a: Any, dtype: Any = None) -> Array:
+    array = as_array(definite(a), None if dtype is None else as_dtype(dtype))
+    target = as_dtype(dtype, array.dtype)
+    return array if target == array.dtype else copy(array, target)
+
+
+@function(np.array)
+def _array(object: Any, dtype: Any = None) -> Array:
+    array = _asarray(object, dtype)
+    return copy(array) if array is definite(object) else array

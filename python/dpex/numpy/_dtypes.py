@@ -1,0 +1,102 @@
+"""Dtypes, and conversions between them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, maps
+from ..frontend.arrays import Array
+from ..frontend.checks import check, errors_at_run_time, fail, refuse
+from ..frontend.scalars import as_python, cast, construct, is_number, python_type
+from ..frontend.statements import NoEffect
+from ..frontend.table import attribute, function, method
+from ..frontend.values import as_array, as_dtype, as_order, definite, static
+
+attribute("dtype")(lambda a: a.dtype)
+attribute("itemsize")(lambda a: a.dtype.itemsize)
+
+
+def _scalar_type(kind: type) -> None:
+    @function(kind)
+    def convert(x: Any = 0, /) -> Any:
+        x, dtype = definite(x), as_dtype(kind)
+        if isinstance(x, str):
+            with errors_at_run_time():
+                return kind(x)
+        if is_number(x):
+            return construct(x, dtype)
+        array = as_array(x, dtype)
+        if array.ndim == 0:
+            return cast(array.load(()), dtype)
+        return array if array.dtype == dtype else maps.copy(array, dtype)
+
+
+for _code in "?bBhHiIlLqQefdFD":
+    _scalar_type(np.dtype(_code).type)
+
+
+@function(np.astype)
+@method("astype")
+def _astype(
+    a: Any, dtype: Any, order: Any = "K", casting: Any = "unsafe", *, copy: Any = True
+) -> Any:
+    dtype = as_dtype(dtype)
+    with errors_at_run_time():
+        allowed = np.can_cast(a.dtype, dtype, static(casting, "`casting`"))
+    if not allowed:
+        message = (
+            "Cannot cast array data from dtype('{}') to dtype('{}') according to the rule '{}'"
+        )
+        fail(TypeError, message, a.dtype.name, dtype.name, casting)
+    if not isinstance(a, Array):
+        return cast(a, dtype)
+    if not static(copy, "`copy`") and dtype == a.dtype:
+        if order != "K":
+            refuse("`astype` with both `order` and `copy=False` is not supported")
+        return a
+    return maps.copy(a, dtype, as_order(order, a.ndim, a))
+
+
+@method("item")
+def _item(a: Any) -> Any:
+    if isinstance(a, Array):
+        message = "can only convert an array of size 1 to a Python scalar"
+        check(integers.equal(a.size, 1), ValueError, message)
+        a = a.load((0,) * a.ndim)
+    return as_python(a)
+
+
+def _sample(x: Any) -> Any:
+    """Give a constant that NumPy's rules for types treat as they treat a traced value."""
+    if (kind := python_type(x)) is not None:
+        return kind()
+    if isinstance(x, Array):
+        return np.empty((0,) * x.ndim, x.dtype)
+    return x.dtype.type() if is_number(x) else static(x, "a dtype")
+
+
+def _about_types(question: Callable[..., Any]) -> None:
+    @function(question)
+    def answer(*arguments: Any, **keywords: Any) -> Any:
+        named = {name: _sample(value) for name, value in keywords.items()}
+        with errors_at_run_time():
+            return question(*map(_sample, arguments), **named)
+
+
+for _question in (
+    *(np.dtype, np.finfo, np.iinfo, np.result_type, np.promote_types, np.can_cast),
+    *(np.issubdtype, np.isscalar, np.iscomplexobj, np.isrealobj),
+):
+    _about_types(_question)
+
+
+@function(np.errstate)
+def _errstate(**handling: Any) -> NoEffect:
+    for action in handling.values():
+        if static(action, "an argument of `numpy.errstate`") not in ("ignore", "warn", None):
+            refuse(
+                f"`numpy.errstate` cannot {action} in compiled code, which has no such errors",
+                "Test the result with numpy.isfinite.",
+            )
+    return NoEffect()
