@@ -1,0 +1,32 @@
+import pytest
+
+import dpex
+from dpex import _runtime
+
+pytest.register_assert_rewrite("support")
+
+
+def _modes():
+    yield pytest.param({"device": dpex.device("host"), "offload_always": False}, id="host")
+    yield pytest.param({"offload_always": False}, id="auto")
+    for device in dpex.devices():
+        if device.backend == "opencl":
+            yield pytest.param({"device": device, "offload_always": True}, id=device.spec)
+
+
+def _with_settings(settings):
+    _runtime.override_settings(**settings)
+    yield _runtime.settings()
+    _runtime.override_settings()
+
+
+@pytest.fixture(params=list(_modes()))
+def mode(request):
+    """Run a test inline on the host, by the default rules, and offloaded to each OpenCL device."""
+    yield from _with_settings(request.param)
+
+
+@pytest.fixture
+def on_host():
+    """For tests of the language alone, which need no driver to build anything."""
+    yield from _with_settings({"device": dpex.device("host"), "offload_always": False})
