@@ -13,9 +13,9 @@ Module::Module(const DpexModule &code) : compiled(code) {
 }
 
 Module::~Module() {
-  // Queued launches need their program, and a driver that cannot wait cannot free one either.
+  // Queued launches need their program, and a driver that is gone cannot free one.
   for (auto &[device, program] : programs)
-    if (!device->queue().tryWait()) [[maybe_unused]]
+    if (device->queue().isClosed() || !device->queue().tryWait()) [[maybe_unused]]
       Program *abandoned = program.release();
 }
 

@@ -4,8 +4,8 @@ import gc
 import signal
 import time
 import weakref
-from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -14,8 +14,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 import dpex
 from dpex import _runtime
 
-Pair = namedtuple("Pair", "first second")
 GRID = np.zeros((4, 6))
+
+
+class Pair(NamedTuple):
+    first: object
+    second: object
 
 
 @pytest.fixture(autouse=True)

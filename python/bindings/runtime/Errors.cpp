@@ -3,6 +3,7 @@
 #include "dpex/runtime/Error.h"
 
 #include <string_view>
+#include <utility>
 
 namespace dpex::bindings {
 namespace {
@@ -62,10 +63,9 @@ void raiseOwn(const char *className, const std::string &message) {
 }
 
 void registerErrors() {
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Error &error) {
       setError(error);
     } catch (const CheckFailure &failure) {

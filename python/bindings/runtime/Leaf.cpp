@@ -62,7 +62,7 @@ Token describeArray(PyArrayObject *array, bool isNumPy) {
               .typeNumber = static_cast<uint8_t>(PyArray_TYPE(array)),
               .rank = static_cast<uint8_t>(PyArray_NDIM(array)),
               .isNumPy = isNumPy,
-              .isWritable = PyArray_ISWRITEABLE(array)};
+              .isWritable = PyArray_ISWRITEABLE(array) != 0};
   for (int axis = 0; axis < token.rank; ++axis)
     token.detail |= uint64_t{PyArray_DIM(array, axis) == 1} << axis;
   if (!PyArray_ISONESEGMENT(array))

@@ -160,6 +160,15 @@ TEST_CASE_METHOD(CallFixture, "a closed queue has finished its work and takes no
   CHECK_THROWS_WITH(call(launchOnce), ContainsSubstring("the process is exiting"));
 }
 
+TEST_CASE_METHOD(CallFixture, "after a fork, the parent's work is not waited for") {
+  driver->description.launches = true;
+  call(launchOnce, Completion::Queued);
+  device.queue().closeAfterFork();
+  CHECK_THROWS_WITH(call(launchOnce), ContainsSubstring("does not survive a fork"));
+  device.queue().closeForExit();
+  CHECK(driver->queued == 1);
+}
+
 TEST_CASE("a module for another ABI is refused") {
   DpexModule code = testCode();
   code.abiVersion = 999;

@@ -39,6 +39,7 @@ public:
   void closeForExit() noexcept;
   /// A driver's threads do not exist in a child process, so waiting there would never end.
   void closeAfterFork() noexcept;
+  bool isClosed() const { return closedBecause != nullptr; }
 
 private:
   void checkOpen() const;
