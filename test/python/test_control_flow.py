@@ -65,6 +65,18 @@ def test_break_continue_and_else():
     check_for(search, *((np.array([4, -1, 7, 1, 9, 30, 2]), k) for k in (4, 8, 30, 99)))
 
 
+def test_code_that_every_path_jumps_over():
+    def first(n):
+        spare = n + 1
+        for i in range(n):
+            return i
+        else:
+            raise KeyError
+        return spare
+
+    check_for(first, 3)
+
+
 def test_while():
     def collatz(n):
         steps = 0
@@ -177,11 +189,11 @@ def test_unbound_variable():
 def test_iterators():
     def walk(a, m):
         total = 0.0
-        for i, (x, row) in enumerate(zip(a, m), 1):
+        for i, (x, row) in enumerate(zip(a, m, strict=False), 1):
             total += i * x * row[0]
         for i, j in np.ndindex(m.shape):
             m[i, j] = i - j
-        for weight, x in zip((1, 2.5, 4), reversed(a)):
+        for weight, x in zip((1, 2.5, 4), reversed(a), strict=False):
             total += weight * x
         first, second = m[0]
         searched = any(x > 1 for x in a), all(a[i] < 9 for i in range(len(a))), max(a, key=abs)

@@ -1,7 +1,7 @@
-import collections
 import functools
 import sys
 import types
+import typing
 
 import numpy as np
 import pytest
@@ -12,7 +12,11 @@ from support import assert_matches_numpy, assert_refused, sample
 pytestmark = pytest.mark.usefixtures("on_host")
 
 GAIN = 2.0
-Pair = collections.namedtuple("Pair", "low high")
+
+
+class Pair(typing.NamedTuple):
+    low: float
+    high: float
 
 
 def scale(a, factor=2, /, *more, offset=0, **named):
@@ -142,6 +146,14 @@ def test_changing_what_lives_outside_is_refused():
 
     assert_refused("`GAIN` lives outside the compiled function", count, 1)
     assert_refused("changing this list is not supported", lambda items: items.append(1), [1])
+
+
+def test_arrays_in_a_list_are_updated_in_place():
+    def descend(weights, gradients):
+        for k in range(len(weights)):
+            weights[k] -= gradients[k]
+
+    assert_matches_numpy(descend, [sample(2), sample((2, 3))], [1.5, sample(3)])
 
 
 def test_wrong_calls():

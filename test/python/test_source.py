@@ -21,7 +21,8 @@ def load(path, text):
 
 
 def test_message_quotes_the_source(tmp_path):
-    text = "import numpy as np\ndef inner(é):\n\treturn é + np.sinc(é)\ndef outer(a):\n\treturn inner(a)\n"
+    text = "import numpy as np\ndef inner(é):\n\treturn é + np.sinc(é)\n"
+    text += "def outer(a):\n\treturn inner(a)\n"
     path = tmp_path / "model.py"
     assert assert_refused("sinc", load(path, text).outer, sample(3)).splitlines()[:5] == [
         "`numpy.sinc` is not supported in compiled code",
@@ -61,7 +62,8 @@ def test_refusals(function, message):
 
 
 def test_unusual_files(tmp_path):
-    text = '\ufeffif True:\r\n\tdef größe(π):\r\n\t\t"""Text\r\nat the margin."""\r\n\t\treturn π * 2\r\n'
+    text = '\ufeffif True:\r\n\tdef größe(π):\r\n\t\t"""Text\r\nat the margin."""\r\n'
+    text += "\t\treturn π * 2\r\n"
     assert_matches_numpy(load(tmp_path / 'odd "name".py', text).größe, sample(3))
 
 

@@ -25,7 +25,8 @@ BINARY = named(
 BITWISE = named("bitwise_and bitwise_or bitwise_xor left_shift right_shift gcd lcm")
 ANALYTIC = named(
     "sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh exp exp2 expm1 log "
-    "log2 log10 log1p sqrt cbrt trunc rint fabs degrees radians reciprocal signbit spacing modf frexp"
+    "log2 log10 log1p sqrt cbrt trunc rint fabs degrees radians reciprocal signbit spacing "
+    "modf frexp"
 )
 ANALYTIC_BINARY = named("arctan2 hypot copysign nextafter logaddexp logaddexp2 heaviside power")
 

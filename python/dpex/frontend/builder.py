@@ -186,7 +186,12 @@ def select_value(condition: Bit, chosen: Value, other: Value) -> Value:
         return chosen if condition else other
     if chosen is other:
         return chosen
-    if chosen.type == BIT and chosen.constant is not None and other.constant is not None:
-        return bit_value(condition if chosen.constant else negate(condition))
+    if chosen.type == BIT:
+        # As logic, the condition of `if p and q` tells the branch about both.
+        for taken, known, rest in (condition, chosen, other), (negate(condition), other, chosen):
+            if known.constant is not None:
+                return bit_value(
+                    any_of(taken, rest) if known.constant else all_of(negate(taken), rest)
+                )
     parts = (condition, chosen, other), f" : {chosen.type}"
     return compute(chosen.type, "arith.select", *parts, hoist=True)

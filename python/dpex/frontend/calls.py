@@ -55,6 +55,8 @@ class Callback(Anchored):
 def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame) -> Any:
     callee = callee.function if isinstance(callee, Callback) else definite(callee)
     inputs = frame.scope.inputs
+    if isinstance(callee, Method) and isinstance(callee.function, table.Entry):
+        return _call_entry(callee.function, arguments, keywords, frame, callee.receiver)
     if isinstance(callee, Method):
         return call(callee.function, [callee.receiver, *arguments], keywords, frame)
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
@@ -73,7 +75,7 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
     if callee is None or is_number(callee) or isinstance(callee, Array | tuple | list | str):
         fail(TypeError, "'{}' object is not callable", type_name(callee))
-    entry = callee if isinstance(callee, table.Entry) else table.resolve(callee)
+    entry = table.resolve(callee)
     if entry is not None and not entry.subscripted:
         return _call_entry(entry, arguments, keywords, frame)
     if isinstance(callee, FunctionType) and not _is_library(callee):
@@ -90,9 +92,15 @@ def _is_library(function: Any) -> bool:
 
 
 def _call_entry(
-    entry: table.Entry, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame
+    entry: table.Entry,
+    arguments: Sequence[Any],
+    keywords: Mapping[str, Any],
+    frame: Frame,
+    *receiver: Any,
 ) -> Any:
     def prepared(value: Any) -> Any:
+        if "." in entry.name:  # only built-ins take what may be None at run time
+            value = definite(value)
         # Classes stay as they are, for they are also dtypes.
         function = isinstance(value, Closure | Method) or callable(value)
         return Callback(value, frame) if function and not isinstance(value, type) else value
@@ -101,7 +109,7 @@ def _call_entry(
         return tuple(map(finished, value)) if type(value) is tuple else folded(value)
 
     named = {name: prepared(value) for name, value in keywords.items()}
-    return finished(entry.call([prepared(value) for value in arguments], named))
+    return finished(entry.call([*receiver, *map(prepared, arguments)], named))
 
 
 def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 from .._errors import CompileError
 from .builder import active, settled
 from .captures import Inputs
-from .checks import check, fail, refuse
+from .checks import check, fail, refuse, refuse_unless
 from .control import usable
 from .joins import Anchored
 from .liveness import Liveness, Names, analyse
@@ -87,7 +87,8 @@ def _bound(name: str, value: Any) -> Any:
     if value is Missing.UNBOUND:
         fail(UnboundLocalError, unbound, name)
     if value is Missing.DEAD:
-        refuse(f"`{name}` is read by a generator that outlives its statement", "Use a list.")
+        # Either every path here has jumped, and this never runs, or a generator ran late.
+        refuse_unless(False, f"`{name}` is read by a generator that outlives its statement")
     return usable(value)
 
 

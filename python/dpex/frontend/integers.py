@@ -152,7 +152,8 @@ def lower_bound(number: Int) -> int | None:
         return number
     total = number.offset
     for value, factor in number.terms:
-        if factor < 0 or value.lower_bound is None:
+        # A product with a huge constant, as in a hash, may wrap around.
+        if not 0 < factor < 2**31 or value.lower_bound is None:
             return None
         total += factor * value.lower_bound
     return total

@@ -111,7 +111,7 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     sequences = [x for x in operands if isinstance(x, tuple | list)]
     if sequences and not any(isinstance(x, Array) for x in operands):
         return _on_sequences(function, *operands)
-    if any(x is None for x in operands):
+    if any(x is None for x in operands) and function not in (operator.eq, operator.ne):
         fail(TypeError, "{}", message)
     if not all(is_number(x) or isinstance(x, Array | tuple | list) for x in operands):
         refuse(f"this operator is not supported for {' and '.join(map(describe, operands))}")
@@ -205,15 +205,14 @@ def contains(container: Any, item: Any) -> Bit:
         with errors_at_run_time():
             return static(item, "a key") in container
     if isinstance(container, Array):
-        return nonzero(table.functions[np.max].call([container == as_operand(item)], _ANY))
+        return nonzero(
+            table.functions[np.max].call([container == as_operand(item)], {"initial": False})
+        )
     if isinstance(container, Range) and is_index(item):
         steps, rest = integers.divide(as_index(item) - container.start, container.step)
         within = integers.at_most(0, steps), integers.less(steps, container.count)
         return all_of(integers.equal(rest, 0), *within)
     return any_of(*(_matches(item, member) for member in unpack(container)))
-
-
-_ANY = {"initial": False}
 
 
 def require_changeable(container: list[Any] | dict[Any, Any]) -> None:

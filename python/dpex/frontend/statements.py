@@ -144,7 +144,8 @@ def _augmented_assign(node: ast.AugAssign, frame: Frame) -> None:
         container, index = expressions.evaluate_all([target.value, target.slice], frame)
         old = operators.get_item(container, index)
         new = updated(old)
-        if not (new is old and operators.is_view_of(old, container)):
+        held = isinstance(container, list | dict) and not isinstance(index, slice)
+        if not (new is old and (held or operators.is_view_of(old, container))):
             operators.set_item(container, index, new)
     elif isinstance(target, ast.Name):
         frame.scope.store(target.id, updated(expressions.evaluate(target, frame)))
