@@ -1,0 +1,45 @@
+add_library(dpex-compiler STATIC
+  Compiler.cpp
+  Explain.cpp
+  Pipeline.cpp
+  analysis/Aliasing.cpp
+  analysis/Cost.cpp
+  analysis/LaneShapes.cpp
+  analysis/Overlap.cpp
+  analysis/Polynomial.cpp
+  analysis/Prover.cpp
+  analysis/Scopes.cpp
+  analysis/Symbolic.cpp
+  codegen/Arithmetic.cpp
+  codegen/Descriptor.cpp
+  codegen/DeviceCode.cpp
+  codegen/Emitter.cpp
+  codegen/HostCode.cpp
+  codegen/NativeBackend.cpp
+  codegen/Program.cpp
+  codegen/SpirvBackend.cpp
+  transforms/ArrangeAxes.cpp
+  transforms/ChooseLanes.cpp
+  transforms/CountReferences.cpp
+  transforms/ForwardStores.cpp
+  transforms/FuseMaps.cpp
+  transforms/GuardCollisions.cpp
+  transforms/HoistInvariants.cpp
+  transforms/InlineProducer.cpp
+  transforms/InsertWaits.cpp
+  transforms/LowerMaps.cpp
+  transforms/LowerViews.cpp
+  transforms/MergeMaps.cpp
+  transforms/PlaceMaps.cpp
+  transforms/Scratch.cpp
+  transforms/SimplifyIndices.cpp
+  transforms/Vectorizer.cpp
+  transforms/VersionLoops.cpp)
+dpex_use_mlir(dpex-compiler)
+target_include_directories(dpex-compiler INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(dpex-compiler PUBLIC dpex-dialects PRIVATE SPIRV-Tools)
+set_source_files_properties(codegen/SpirvBackend.cpp PROPERTIES
+  COMPILE_DEFINITIONS DPEX_LLVM_SPIRV="${DPEX_LLVM_SPIRV}")
+
+dpex_tablegen(dpex-pass-ods transforms/Passes.td Passes.h.inc "-gen-pass-decls -name Transform")
+add_dependencies(dpex-compiler dpex-pass-ods)

@@ -1,0 +1,54 @@
+// The compiler's interface. It names no MLIR or LLVM type.
+
+#ifndef DPEX_COMPILER_COMPILER_H
+#define DPEX_COMPILER_COMPILER_H
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace dpex {
+
+/// A CPU device, whose memory host code can reach.
+struct Target {
+  /// False for `host`, where everything runs inline.
+  bool launches = true;
+  int64_t vectorBytes = 32;
+  /// The cost of a launch and a wait.
+  double launchSeconds = 15e-6;
+};
+
+struct CompileOptions {
+  Target target;
+  bool offloadAlways = false;
+  bool fusion = true;
+  bool fastmath = false;
+  /// Runs the verifier after each pass. MLIR itself is built without assertions.
+  bool debug = false;
+};
+
+struct Artifact {
+  /// An object file that exports a DpexModule, with the SPIR-V inside.
+  std::string object;
+  /// Empty if nothing is ever launched.
+  std::string spirv;
+  /// The program after fusion.
+  std::string mlir;
+  std::string explanation;
+  /// Whether a kernel has a check.
+  bool mayFail = false;
+};
+
+/// The program was not valid, or the compiler has a fault.
+struct CompileFailure {
+  std::string message;
+};
+
+/// Compiles MLIR text that holds one function. Threads may call it at once.
+std::variant<Artifact, CompileFailure> compile(std::string_view source,
+                                               const CompileOptions &options);
+
+} // namespace dpex
+
+#endif

@@ -1,0 +1,70 @@
+#include "compiler/Pipeline.h"
+
+#include "compiler/transforms/Passes.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace dpex {
+#define GEN_PASS_REGISTRATION
+#include "compiler/transforms/Passes.h.inc"
+} // namespace dpex
+
+using namespace mlir;
+using namespace dpex;
+
+static void addTidying(OpPassManager &passes) {
+  GreedyRewriteConfig config;
+  config.useTopDownTraversal = true;
+  config.enableRegionSimplification = GreedySimplifyRegionLevel::Disabled;
+  passes.addPass(createCanonicalizerPass(config));
+  passes.addPass(createHoistInvariants());
+  passes.addPass(createCSEPass());
+}
+
+void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options) {
+  addTidying(passes);
+  passes.addPass(createSimplifyIndices());
+  addTidying(passes);
+  passes.addPass(createFuseMaps({.everywhere = options.fusion}));
+  passes.addPass(createSimplifyIndices());
+  addTidying(passes);
+  passes.addPass(createForwardStores());
+  addTidying(passes);
+  passes.addPass(createGuardCollisions());
+}
+
+void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {
+  passes.addPass(createArrangeAxes());
+  passes.addPass(createPlaceMaps({.launches = options.target.launches,
+                                  .offloadAlways = options.offloadAlways,
+                                  .launchSeconds = options.target.launchSeconds}));
+  passes.addPass(createVersionLoops());
+  addTidying(passes);
+  passes.addPass(createInsertWaits());
+  passes.addPass(createCountReferences());
+  passes.addPass(createLowerViews());
+  addTidying(passes);
+  passes.addPass(createLowerMaps({.vectorBytes = options.target.vectorBytes}));
+}
+
+void dpex::registerDialects(DialectRegistry &registry) {
+  registry
+      .insert<arith::ArithDialect, array::ArrayDialect, complex::ComplexDialect, func::FuncDialect,
+              kernel::KernelDialect, scf::SCFDialect, vector::VectorDialect>();
+}
+
+void dpex::registerPasses() {
+  registerCanonicalizer();
+  registerCSE();
+  registerTransformPasses();
+  PassPipelineRegistration<>(
+      "dpex-fuse", "All the passes up to and with fusion",
+      [](OpPassManager &passes) { addFusionPasses(passes.nest<func::FuncOp>(), {}); });
+  PassPipelineRegistration<>(
+      "dpex-schedule", "All the passes after fusion",
+      [](OpPassManager &passes) { addSchedulePasses(passes.nest<func::FuncOp>(), {}); });
+}

@@ -1,0 +1,82 @@
+#include "compiler/analysis/Aliasing.h"
+
+#include "compiler/analysis/Scopes.h"
+#include "dialects/array/Array.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace dpex;
+
+Value dpex::getBuffer(Value view) { return view.getDefiningOp<array::ViewOp>().getBuffer(); }
+
+/// What a value may be, one for each way in which control arrives. None if that is unknown.
+static SmallVector<Value, 2> getSources(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned position = argument ? argument.getArgNumber() : cast<OpResult>(value).getResultNumber();
+  if (auto select = dyn_cast<arith::SelectOp>(owner))
+    return {select.getTrueValue(), select.getFalseValue()};
+  if (auto branch = dyn_cast<scf::IfOp>(owner))
+    return {branch.thenYield().getOperand(position), branch.elseYield().getOperand(position)};
+  if (auto loop = dyn_cast<scf::ForOp>(owner)) {
+    position -= argument ? 1 : 0;
+    return {loop.getInitArgs()[position], loop.getYieldedValues()[position]};
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {loop.getInits()[position], loop.getYieldOp().getOperand(position)};
+    return {loop.getConditionOp().getArgs()[position]};
+  }
+  return {};
+}
+
+static bool areChosenTogether(Value first, Value second) {
+  auto firstSelect = first.getDefiningOp<arith::SelectOp>();
+  auto secondSelect = second.getDefiningOp<arith::SelectOp>();
+  if (firstSelect && secondSelect)
+    return firstSelect.getCondition() == secondSelect.getCondition();
+  return first.getDefiningOp() == second.getDefiningOp() &&
+         first.getParentBlock() == second.getParentBlock();
+}
+
+static bool argumentsMayAlias(func::FuncOp function, Value first, Value second) {
+  auto getGroup = [&](Value value) {
+    return function.getArgAttr(cast<BlockArgument>(value).getArgNumber(), "array.alias");
+  };
+  return !getGroup(first) || !getGroup(second) || getGroup(first) == getGroup(second);
+}
+
+bool dpex::mayAlias(Value first, Value second) {
+  // A pair met again adds no new way to alias, which is what makes this work on loops.
+  SmallVector<std::pair<Value, Value>> pending = {{first, second}};
+  llvm::SmallDenseSet<std::pair<Value, Value>> seen;
+  while (!pending.empty()) {
+    auto [older, newer] = pending.pop_back_val();
+    if (older == newer)
+      return true;
+    if (!seen.insert({older, newer}).second)
+      continue;
+    bool together = areChosenTogether(older, newer);
+    if (isDefinedBefore(newer, older))
+      std::swap(older, newer);
+    if (newer.getDefiningOp<array::AllocOp>())
+      continue;
+    auto function = dyn_cast<func::FuncOp>(newer.getParentRegion()->getParentOp());
+    if (function && isa<BlockArgument>(newer)) {
+      if (argumentsMayAlias(function, older, newer))
+        return true;
+      continue;
+    }
+    SmallVector<Value, 2> sources = getSources(newer);
+    if (sources.empty())
+      return true;
+    SmallVector<Value, 2> partners =
+        together ? getSources(older) : SmallVector<Value, 2>(sources.size(), older);
+    for (auto [partner, source] : llvm::zip_equal(partners, sources))
+      pending.emplace_back(partner, source);
+  }
+  return false;
+}

@@ -1,0 +1,48 @@
+#ifndef DPEX_COMPILER_ANALYSIS_LANESHAPES_H
+#define DPEX_COMPILER_ANALYSIS_LANESHAPES_H
+
+#include "dialects/array/Array.h"
+
+namespace dpex {
+
+/// How a value differs between consecutive iterations of a map, were they to run as the lanes of a
+/// vector.
+struct LaneShape {
+  enum class Kind { Uniform, Linear, Varying };
+
+  bool isUniform() const { return kind == Kind::Uniform; }
+  bool isVarying() const { return kind == Kind::Varying; }
+  /// As an offset, whether it names adjacent elements, forwards or backwards.
+  bool isContiguous() const { return step == 1 || step == -1; }
+
+  Kind kind = Kind::Uniform;
+  /// From one lane to the next, if it is a constant.
+  std::optional<int64_t> step = 0;
+};
+
+/// The shapes of the values in a map of rank one, whose views have been lowered.
+class LaneShapes {
+public:
+  /// Fails if the body has something that lanes cannot do together, such as a loop whose length
+  /// differs between them.
+  static std::optional<LaneShapes> analyse(array::MapOp map);
+
+  LaneShape get(mlir::Value value) const { return shapes.lookup(value); }
+  /// Whether only some lanes run `op`.
+  bool isMasked(mlir::Operation *op) const { return masked.contains(op); }
+
+private:
+  bool visit(mlir::Block &block, bool underMask);
+  bool visit(mlir::Operation *op, bool underMask);
+  bool visitLoop(mlir::Operation *op);
+  LaneShape getArithmeticShape(mlir::Operation *op) const;
+  /// Makes `value` varying unless `source` is uniform. Returns whether that changed it.
+  bool join(mlir::Value value, mlir::Value source);
+
+  llvm::DenseMap<mlir::Value, LaneShape> shapes;
+  llvm::DenseSet<mlir::Operation *> masked;
+};
+
+} // namespace dpex
+
+#endif

@@ -1,0 +1,61 @@
+#include "compiler/analysis/Scopes.h"
+
+#include "dialects/array/Array.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+bool dpex::isDefinedInside(Value value, Operation *scope) {
+  return scope->isAncestor(value.getParentRegion()->getParentOp());
+}
+
+bool dpex::isDefinedBefore(Value first, Value second) {
+  // An op of the innermost block that holds both, or null for one of the block's arguments.
+  auto getAnchor = [](Value value, Block *block) {
+    return value.getParentBlock() == block
+               ? value.getDefiningOp()
+               : block->findAncestorOpInBlock(*value.getParentRegion()->getParentOp());
+  };
+  Region *common = first.getParentRegion();
+  while (!common->isAncestor(second.getParentRegion()))
+    common = common->getParentRegion();
+  Block *block = &common->front();
+  Operation *firstOp = getAnchor(first, block), *secondOp = getAnchor(second, block);
+  if (firstOp != secondOp)
+    return !firstOp || (secondOp && firstOp->isBeforeInBlock(secondOp));
+
+  auto getRank = [&](Value value) -> std::pair<unsigned, unsigned> {
+    if (value.getParentBlock() != block) {
+      Region *region = value.getParentRegion();
+      while (region->getParentOp() != firstOp)
+        region = region->getParentRegion();
+      return {0, region->getRegionNumber()};
+    }
+    auto result = dyn_cast<OpResult>(value);
+    return {1, result ? result.getResultNumber() : cast<BlockArgument>(value).getArgNumber()};
+  };
+  return getRank(first) < getRank(second);
+}
+
+bool dpex::isLoop(Operation *op) { return isa<array::MapOp, scf::ForOp, scf::WhileOp>(op); }
+
+bool dpex::containsLoop(Operation *op) {
+  return op
+      ->walk([&](Operation *inner) {
+        return inner != op && isLoop(inner) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+llvm::SetVector<Value> dpex::getSlice(Value value, Operation *scope) {
+  llvm::SetVector<Value> slice;
+  if (isDefinedInside(value, scope))
+    slice.insert(value);
+  for (size_t next = 0; next < slice.size(); ++next)
+    if (Operation *op = slice[next].getDefiningOp())
+      for (Value operand : op->getOperands())
+        if (isDefinedInside(operand, scope))
+          slice.insert(operand);
+  return slice;
+}

@@ -1,0 +1,19 @@
+// From LLVM IR to bytes. `contract` allows a product and a sum to become one operation.
+
+#ifndef DPEX_COMPILER_CODEGEN_BACKENDS_H
+#define DPEX_COMPILER_CODEGEN_BACKENDS_H
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+
+namespace dpex {
+
+/// SPIR-V that SPIRV-Tools' validator has passed.
+llvm::Expected<std::string> translateToSpirv(const llvm::Module &module, bool contract);
+
+/// A position-independent object file for this machine's CPU.
+llvm::Expected<std::string> compileToObject(llvm::Module &module, bool contract);
+
+} // namespace dpex
+
+#endif

@@ -1,0 +1,203 @@
+#include "compiler/codegen/Emitter.h"
+
+#include "compiler/codegen/Arithmetic.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace mlir;
+using namespace dpex;
+
+llvm::Type *Emitter::convert(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return llvm::FixedVectorType::get(convert(vector.getElementType()), vector.getNumElements());
+  if (type.isIndex())
+    return builder.getInt64Ty();
+  if (isa<IntegerType>(type))
+    return builder.getIntNTy(type.getIntOrFloatBitWidth());
+  if (isa<FloatType>(type))
+    return type.isF32() ? builder.getFloatTy() : builder.getDoubleTy();
+  return builder.getPtrTy(addressSpace);
+}
+
+llvm::Value *Emitter::get(Value value) {
+  if (Attribute constant; matchPattern(value, m_Constant(&constant)))
+    return emitConstant(constant, convert(value.getType()));
+  return values.at(value);
+}
+
+Emitter::Values Emitter::get(ValueRange range) {
+  return llvm::map_to_vector(range, [&](Value value) { return get(value); });
+}
+
+void Emitter::bind(ValueRange range, ArrayRef<llvm::Value *> emitted) {
+  for (auto [value, result] : llvm::zip_equal(range, emitted))
+    values[value] = result;
+}
+
+llvm::BasicBlock *Emitter::addBlock() {
+  llvm::BasicBlock *current = builder.GetInsertBlock();
+  return llvm::BasicBlock::Create(module.getContext(), "", current->getParent(),
+                                  current->getNextNode());
+}
+
+void Emitter::emitUnlikely(llvm::Value *condition, function_ref<void()> body) {
+  llvm::BasicBlock *after = addBlock(), *rare = addBlock();
+  builder.CreateCondBr(condition, rare, after,
+                       llvm::MDBuilder(module.getContext()).createUnlikelyBranchWeights());
+  builder.SetInsertPoint(rare);
+  body();
+  if (!builder.GetInsertBlock()->getTerminator())
+    builder.CreateBr(after);
+  builder.SetInsertPoint(after);
+}
+
+void Emitter::startWithPhis(llvm::BasicBlock *block, ValueRange range) {
+  llvm::IRBuilder<> start(block);
+  for (Value value : range)
+    values[value] = start.CreatePHI(convert(value.getType()), 2);
+}
+
+void Emitter::jump(llvm::BasicBlock *block, ArrayRef<llvm::Value *> arguments) {
+  for (auto [phi, argument] : llvm::zip_equal(block->phis(), arguments))
+    phi.addIncoming(argument, builder.GetInsertBlock());
+  builder.CreateBr(block);
+}
+
+void Emitter::emit(scf::IfOp branch) {
+  llvm::BasicBlock *after = addBlock(), *ifFalse = addBlock(), *ifTrue = addBlock();
+  startWithPhis(after, branch.getResults());
+  builder.CreateCondBr(get(branch.getCondition()), ifTrue, ifFalse);
+  builder.SetInsertPoint(ifTrue);
+  jump(after, emitBlock(*branch.thenBlock()));
+  builder.SetInsertPoint(ifFalse);
+  jump(after, branch.elseBlock() ? emitBlock(*branch.elseBlock()) : Values());
+  builder.SetInsertPoint(after);
+}
+
+void Emitter::emit(scf::ForOp loop) {
+  llvm::BasicBlock *after = addBlock(), *body = addBlock(), *head = addBlock();
+  startWithPhis(head, loop.getBody()->getArguments());
+  Values first = get(loop.getInitArgs());
+  first.insert(first.begin(), get(loop.getLowerBound()));
+  jump(head, first);
+
+  builder.SetInsertPoint(head);
+  llvm::Value *index = get(loop.getInductionVar());
+  builder.CreateCondBr(builder.CreateICmpSLT(index, get(loop.getUpperBound())), body, after);
+  builder.SetInsertPoint(body);
+  Values next = emitBlock(*loop.getBody());
+  next.insert(next.begin(), builder.CreateAdd(index, get(loop.getStep())));
+  jump(head, next);
+
+  builder.SetInsertPoint(after);
+  bind(loop.getResults(), get(loop.getRegionIterArgs()));
+}
+
+void Emitter::emit(scf::WhileOp loop) {
+  llvm::BasicBlock *after = addBlock(), *body = addBlock(), *head = addBlock();
+  startWithPhis(head, loop.getBeforeArguments());
+  jump(head, get(loop.getInits()));
+
+  builder.SetInsertPoint(head);
+  Values passed = emitBlock(*loop.getBeforeBody());
+  builder.CreateCondBr(passed.front(), body, after);
+  bind(loop.getAfterArguments(), ArrayRef(passed).drop_front());
+  bind(loop.getResults(), ArrayRef(passed).drop_front());
+  builder.SetInsertPoint(body);
+  jump(head, emitBlock(*loop.getAfterBody()));
+  builder.SetInsertPoint(after);
+}
+
+llvm::Value *Emitter::emitElementAddress(Value base, Value offset, Type type) {
+  return builder.CreateGEP(convert(getElementTypeOrSelf(type)), get(base), get(offset));
+}
+
+static llvm::Align getAlignment(Type type) {
+  return llvm::Align(array::getElementBytes(getElementTypeOrSelf(type)));
+}
+
+llvm::Value *Emitter::emitScratch(kernel::ScratchOp scratch) {
+  llvm::Value *first = builder.CreateGEP(builder.getInt8Ty(), emitAddress(get(scratch.getPool())),
+                                         get(scratch.getOffset()));
+  llvm::Value *slot = builder.getInt64(0);
+  auto getSlotAddress = [&] {
+    return builder.CreateGEP(builder.getInt8Ty(), first,
+                             builder.CreateMul(slot, get(scratch.getBytes())));
+  };
+  auto toInteger = [&](llvm::Value *address) {
+    return builder.CreatePtrToInt(address, builder.getInt64Ty());
+  };
+  // Each round steps past the slot if it is taken, and there are as many rounds as can be taken.
+  for (size_t round = 0; round < scratch.getLive().size(); ++round) {
+    llvm::Value *taken = builder.getFalse(), *address = toInteger(getSlotAddress());
+    for (llvm::Value *live : get(scratch.getLive()))
+      taken = builder.CreateOr(builder.CreateICmpEQ(address, toInteger(emitAddress(live))), taken);
+    slot = builder.CreateAdd(slot, builder.CreateZExt(taken, builder.getInt64Ty()));
+  }
+  return emitBufferAt(getSlotAddress(), slot, scratch.getLive().size() + 1);
+}
+
+llvm::Value *Emitter::emitValue(Operation *op) {
+  llvm::Type *type = convert(op->getResult(0).getType());
+  return llvm::TypeSwitch<Operation *, llvm::Value *>(op)
+      .Case([&](kernel::MathOp math) {
+        return emitMath(math.getFunction(), get(math.getArguments()));
+      })
+      .Case([&](kernel::AddressOp address) { return emitAddress(get(address.getBuffer())); })
+      .Case([&](kernel::AdvanceOp advance) {
+        return builder.CreateGEP(builder.getInt8Ty(), get(advance.getBase()),
+                                 get(advance.getBytes()));
+      })
+      .Case([&](kernel::ScratchOp scratch) { return emitScratch(scratch); })
+      .Case([&](kernel::LoadOp load) {
+        return builder.CreateAlignedLoad(
+            type, emitElementAddress(load.getBase(), load.getOffset(), load.getType()),
+            getAlignment(load.getType()));
+      })
+      .Case([&](kernel::CompareExchangeOp exchange) {
+        llvm::Value *outcome = builder.CreateAtomicCmpXchg(
+            emitElementAddress(exchange.getBase(), exchange.getOffset(), exchange.getType()),
+            get(exchange.getExpected()), get(exchange.getDesired()),
+            getAlignment(exchange.getType()), llvm::AtomicOrdering::Monotonic,
+            llvm::AtomicOrdering::Monotonic);
+        return builder.CreateExtractValue(outcome, 0);
+      })
+      .Default(
+          [&](Operation *) { return emitArithmetic(builder, op, get(op->getOperands()), type); });
+}
+
+void Emitter::emit(Operation *op) {
+  if (op->hasTrait<OpTrait::ConstantLike>() || emitOwn(op))
+    return;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<scf::IfOp, scf::ForOp, scf::WhileOp>([&](auto structured) { emit(structured); })
+      .Case([&](kernel::StoreOp store) {
+        Type type = store.getValue().getType();
+        builder.CreateAlignedStore(get(store.getValue()),
+                                   emitElementAddress(store.getBase(), store.getOffset(), type),
+                                   getAlignment(type));
+      })
+      .Case([&](kernel::CheckOp check) {
+        emitUnlikely(builder.CreateNot(get(check.getCondition())), [&] { emitFailure(check); });
+      })
+      .Default([&](Operation *) {
+        if (llvm::Value *value = op->getNumResults() == 1 ? emitValue(op) : nullptr)
+          return bind(op->getResults(), value);
+        op->emitOpError("has no translation to LLVM IR");
+        hasFailed = true;
+        for (Value result : op->getResults())
+          bind(result, llvm::PoisonValue::get(convert(result.getType())));
+      });
+}
+
+Emitter::Values Emitter::emitBlock(Block &block) {
+  for (Operation &op : block)
+    if (!op.hasTrait<OpTrait::IsTerminator>())
+      emit(&op);
+  return block.empty() || !block.back().hasTrait<OpTrait::IsTerminator>()
+             ? Values()
+             : get(block.back().getOperands());
+}

@@ -1,0 +1,229 @@
+#include "compiler/codegen/HostCode.h"
+
+#include "compiler/codegen/Emitter.h"
+#include "dpex/abi.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace dpex;
+
+namespace {
+
+class HostEmitter : public Emitter {
+public:
+  HostEmitter(const Program &program, llvm::Module &module)
+      : Emitter(module, 0), program(program) {}
+
+  llvm::Function *emitEntry();
+
+private:
+  llvm::Value *emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) override;
+  void emitFailure(kernel::CheckOp check) override;
+  llvm::Value *emitAddress(llvm::Value *buffer) override;
+  llvm::Value *emitBufferAt(llvm::Value *address, llvm::Value *slot, size_t slotCount) override;
+  bool emitOwn(Operation *op) override;
+
+  void emit(array::AllocOp alloc);
+  void emit(kernel::LaunchOp launch);
+  void emitPoll();
+
+  /// `service` is an offset in DpexServices.
+  llvm::Value *callService(size_t service, llvm::Type *result,
+                           ArrayRef<llvm::Value *> arguments = {});
+  void callOrReturn(size_t service, ArrayRef<llvm::Value *> arguments = {});
+  llvm::Value *getField(llvm::Value *base, size_t offset);
+  llvm::Value *loadFromCall(size_t offset);
+  llvm::Value *reserveSlots(size_t count);
+  void storeSlots(llvm::Value *slots, ArrayRef<llvm::Value *> contents);
+
+  const Program &program;
+  llvm::Value *call = nullptr;
+};
+
+} // namespace
+
+llvm::Value *HostEmitter::getField(llvm::Value *base, size_t offset) {
+  return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), base, offset);
+}
+
+llvm::Value *HostEmitter::loadFromCall(size_t offset) {
+  return builder.CreateLoad(builder.getInt64Ty(), getField(call, offset));
+}
+
+llvm::Value *HostEmitter::reserveSlots(size_t count) {
+  llvm::BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return llvm::IRBuilder<>(&entry, entry.begin())
+      .CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), count));
+}
+
+void HostEmitter::storeSlots(llvm::Value *slots, ArrayRef<llvm::Value *> contents) {
+  for (auto [position, value] : llvm::enumerate(contents)) {
+    bool isBool = value->getType()->isIntegerTy(1);
+    builder.CreateStore(isBool ? builder.CreateZExt(value, builder.getInt8Ty()) : value,
+                        getField(slots, position * sizeof(DpexSlot)));
+  }
+}
+
+llvm::Value *HostEmitter::callService(size_t service, llvm::Type *result,
+                                      ArrayRef<llvm::Value *> arguments) {
+  llvm::Type *pointer = builder.getPtrTy();
+  llvm::Value *table = builder.CreateLoad(pointer, getField(call, offsetof(DpexCall, services)));
+  Values all = {call};
+  llvm::append_range(all, arguments);
+  auto types = llvm::map_to_vector(all, [](llvm::Value *value) { return value->getType(); });
+  return builder.CreateCall(llvm::FunctionType::get(result, types, false),
+                            builder.CreateLoad(pointer, getField(table, service)), all);
+}
+
+void HostEmitter::callOrReturn(size_t service, ArrayRef<llvm::Value *> arguments) {
+  llvm::Value *status = callService(service, builder.getInt32Ty(), arguments);
+  emitUnlikely(builder.CreateIsNotNull(status), [&] { builder.CreateRet(status); });
+}
+
+llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) {
+  llvm::Type *type = arguments.front()->getType();
+  llvm::Intrinsic::ID instruction = llvm::StringSwitch<llvm::Intrinsic::ID>(function)
+                                        .Case("ceil", llvm::Intrinsic::ceil)
+                                        .Case("copysign", llvm::Intrinsic::copysign)
+                                        .Case("fabs", llvm::Intrinsic::fabs)
+                                        .Case("floor", llvm::Intrinsic::floor)
+                                        .Case("fma", llvm::Intrinsic::fma)
+                                        .Case("rint", llvm::Intrinsic::rint)
+                                        .Case("sqrt", llvm::Intrinsic::sqrt)
+                                        .Case("trunc", llvm::Intrinsic::trunc)
+                                        .Default(llvm::Intrinsic::not_intrinsic);
+  if (instruction != llvm::Intrinsic::not_intrinsic)
+    return builder.CreateIntrinsic(instruction, type, arguments);
+
+  if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
+    llvm::Value *result = llvm::PoisonValue::get(type);
+    for (uint64_t lane = 0; lane < vector->getNumElements(); ++lane) {
+      Values scalars = llvm::map_to_vector(arguments, [&](llvm::Value *argument) {
+        return builder.CreateExtractElement(argument, lane);
+      });
+      result = builder.CreateInsertElement(result, emitMath(function, scalars), lane);
+    }
+    return result;
+  }
+  auto *signature =
+      llvm::FunctionType::get(type, SmallVector<llvm::Type *>(arguments.size(), type), false);
+  llvm::CallInst *result = builder.CreateCall(
+      module.getOrInsertFunction((function + (type->isFloatTy() ? "f" : "")).str(), signature),
+      arguments);
+  result->setDoesNotAccessMemory();
+  result->setDoesNotThrow();
+  result->addFnAttr(llvm::Attribute::WillReturn);
+  return result;
+}
+
+void HostEmitter::emitFailure(kernel::CheckOp check) {
+  Values details = get(check.getValues());
+  llvm::Value *slots = reserveSlots(details.size());
+  storeSlots(slots, details);
+  callService(
+      offsetof(DpexServices, fail), builder.getVoidTy(),
+      {builder.getInt64(program.getNumber(check)), slots, builder.getInt64(details.size())});
+  builder.CreateRet(builder.getInt32(1));
+}
+
+/// A DpexBuffer on the stack, of which only `data` is ever read.
+llvm::Value *HostEmitter::emitBufferAt(llvm::Value *address, llvm::Value *slot, size_t slotCount) {
+  static_assert(sizeof(DpexBuffer) == sizeof(DpexSlot));
+  llvm::Value *buffer = builder.CreateGEP(builder.getInt64Ty(), reserveSlots(slotCount), slot);
+  builder.CreateStore(address, buffer);
+  return buffer;
+}
+
+llvm::Value *HostEmitter::emitAddress(llvm::Value *buffer) {
+  return builder.CreateLoad(builder.getPtrTy(), getField(buffer, offsetof(DpexBuffer, data)));
+}
+
+void HostEmitter::emit(array::AllocOp alloc) {
+  llvm::Value *bytes = builder.getInt64(array::getElementBytes(alloc.getElementType()));
+  llvm::Value *overflows = builder.getFalse();
+  for (llvm::Value *size : get(alloc.getSizes())) {
+    llvm::Value *product =
+        builder.CreateBinaryIntrinsic(llvm::Intrinsic::smul_with_overflow, bytes, size);
+    bytes = builder.CreateExtractValue(product, 0);
+    overflows = builder.CreateOr(builder.CreateExtractValue(product, 1), overflows);
+  }
+  llvm::Value *buffer =
+      callService(offsetof(DpexServices, allocate), builder.getPtrTy(),
+                  builder.CreateSelect(overflows, builder.getInt64(UINT64_MAX), bytes));
+  emitUnlikely(builder.CreateIsNull(buffer), [&] { builder.CreateRet(builder.getInt32(1)); });
+  bind(alloc.getBuffer(), buffer);
+}
+
+void HostEmitter::emit(kernel::LaunchOp launch) {
+  const Program::Kernel &kernel = program.kernels.find(launch.getKernelAttr())->second;
+  Values arguments = llvm::map_to_vector(kernel.arguments, [&](Value argument) {
+    return isa<array::BufferType>(argument.getType()) ? emitAddress(get(argument)) : get(argument);
+  });
+  llvm::Value *slots = reserveSlots(arguments.size() + (program.kernelsMayFail ? 1 : 0));
+  storeSlots(slots, arguments);
+  callOrReturn(offsetof(DpexServices, launch),
+               {builder.getInt64(program.getNumber(launch.getKernelAttr())),
+                get(launch.getGroups()), builder.getInt64(1), slots});
+}
+
+void HostEmitter::emitPoll() {
+  size_t countdown = offsetof(DpexCall, pollCountdown);
+  llvm::Value *left = builder.CreateSub(loadFromCall(countdown), builder.getInt64(1));
+  builder.CreateStore(left, getField(call, countdown));
+  emitUnlikely(builder.CreateIsNeg(left), [&] { callOrReturn(offsetof(DpexServices, poll)); });
+}
+
+bool HostEmitter::emitOwn(Operation *op) {
+  bool known = true;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<array::AllocOp, kernel::LaunchOp>([&](auto own) { emit(own); })
+      .Case([&](kernel::PollOp) { emitPoll(); })
+      .Case([&](kernel::ComputeUnitsOp units) {
+        bind(units.getCount(), loadFromCall(offsetof(DpexCall, computeUnits)));
+      })
+      .Case([&](kernel::WaitOp) {
+        emitUnlikely(builder.CreateIsNotNull(loadFromCall(offsetof(DpexCall, pending))),
+                     [&] { callOrReturn(offsetof(DpexServices, wait)); });
+      })
+      .Case([&](kernel::NoteInlineOp note) {
+        emitUnlikely(builder.CreateIsNotNull(loadFromCall(offsetof(DpexCall, profiling))), [&] {
+          callService(offsetof(DpexServices, noteInline), builder.getVoidTy(),
+                      builder.getInt64(program.getNumber(note.getKernelAttr())));
+        });
+      })
+      .Case([&](kernel::RetainOp retain) {
+        callService(offsetof(DpexServices, retain), builder.getVoidTy(), get(retain.getBuffer()));
+      })
+      .Case([&](kernel::ReleaseOp release) {
+        callService(offsetof(DpexServices, release), builder.getVoidTy(), get(release.getBuffer()));
+      })
+      .Default([&](Operation *) { known = false; });
+  return known;
+}
+
+llvm::Function *HostEmitter::emitEntry() {
+  llvm::Type *pointer = builder.getPtrTy();
+  auto *entry = llvm::Function::Create(
+      llvm::FunctionType::get(builder.getInt32Ty(), {pointer, pointer, pointer}, false),
+      llvm::Function::ExternalLinkage, "dpex_entry", module);
+  entry->setDoesNotThrow();
+  builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  call = entry->getArg(0);
+
+  func::FuncOp function = program.function;
+  for (BlockArgument argument : function.getArguments()) {
+    llvm::Value *slot = getField(entry->getArg(1), argument.getArgNumber() * sizeof(DpexSlot));
+    bind(argument, argument.getType().isInteger(1)
+                       ? builder.CreateIsNotNull(builder.CreateLoad(builder.getInt8Ty(), slot))
+                       : builder.CreateLoad(convert(argument.getType()), slot));
+  }
+  storeSlots(entry->getArg(2), emitBlock(function.front()));
+  builder.CreateRet(builder.getInt32(0));
+  return hasFailed ? nullptr : entry;
+}
+
+llvm::Function *dpex::emitHostCode(const Program &program, llvm::Module &module) {
+  return HostEmitter(program, module).emitEntry();
+}

@@ -1,0 +1,18 @@
+#ifndef DPEX_COMPILER_CODEGEN_HOSTCODE_H
+#define DPEX_COMPILER_CODEGEN_HOSTCODE_H
+
+#include "compiler/codegen/Program.h"
+
+#include "llvm/IR/Module.h"
+
+namespace dpex {
+
+/// Adds the function's DpexEntry to the module. Null on failure.
+llvm::Function *emitHostCode(const Program &program, llvm::Module &module);
+
+/// Adds the DpexModule that the artifact exports.
+void emitDescriptor(const Program &program, llvm::Function *entry, llvm::StringRef image);
+
+} // namespace dpex
+
+#endif

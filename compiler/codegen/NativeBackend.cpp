@@ -1,0 +1,65 @@
+#include "compiler/codegen/Backends.h"
+
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+static Expected<std::unique_ptr<TargetMachine>> createHostMachine(bool contract) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+  });
+  Expected<orc::JITTargetMachineBuilder> builder = orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  builder->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
+  builder->getOptions().AllowFPOpFusion = contract ? FPOpFusion::Fast : FPOpFusion::Strict;
+  return builder->createTargetMachine();
+}
+
+/// Maps arrive vectorised, so LLVM has only to tidy up. Its full pipeline takes several times as
+/// long, and mostly unrolls the loops over remainders.
+static Error optimise(Module &module, TargetMachine &machine) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraph;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  ModulePassManager passes;
+  if (Error error = builder.parsePassPipeline(
+          passes, "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+                  "loop-mssa(loop-rotate,licm),gvn,instcombine<no-verify-fixpoint>,simplifycfg)"))
+    return error;
+  passes.run(module, modules);
+  return Error::success();
+}
+
+Expected<std::string> dpex::compileToObject(Module &module, bool contract) {
+  Expected<std::unique_ptr<TargetMachine>> machine = createHostMachine(contract);
+  if (!machine)
+    return machine.takeError();
+  module.setTargetTriple((*machine)->getTargetTriple().str());
+  module.setDataLayout((*machine)->createDataLayout());
+  if (Error error = optimise(module, **machine))
+    return error;
+
+  SmallString<0> object;
+  raw_svector_ostream stream(object);
+  legacy::PassManager passes;
+  if ((*machine)->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile))
+    return createStringError("LLVM cannot write object files for this CPU");
+  passes.run(module);
+  return std::string(object);
+}

@@ -1,0 +1,74 @@
+#include "compiler/codegen/Backends.h"
+
+#include "spirv-tools/libspirv.hpp"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace {
+
+class TemporaryFile {
+public:
+  Error create(StringRef suffix) {
+    if (std::error_code code = sys::fs::createTemporaryFile("dpex", suffix, path))
+      return createStringError(code, "cannot make a temporary file: " + code.message());
+    remover.setFile(path);
+    return Error::success();
+  }
+
+  Expected<std::string> read() const {
+    ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFile(path);
+    if (!buffer)
+      return createFileError(path, buffer.getError());
+    return (*buffer)->getBuffer().str();
+  }
+
+  SmallString<128> path;
+
+private:
+  FileRemover remover;
+};
+
+} // namespace
+
+static Error validate(StringRef image) {
+  std::vector<uint32_t> words(image.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), image.data(), words.size() * sizeof(uint32_t));
+  std::string log;
+  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_2);
+  tools.SetMessageConsumer([&](spv_message_level_t, const char *, const spv_position_t &,
+                               const char *message) { log += message; });
+  return tools.Validate(words) ? Error::success() : createStringError("invalid SPIR-V: " + log);
+}
+
+/// The translator is a process of its own: it ships without its header, and it aborts on bad input.
+Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract) {
+  TemporaryFile input, output, log;
+  for (auto [file, suffix] : {std::pair{&input, "bc"}, {&output, "spv"}, {&log, "log"}})
+    if (Error error = file->create(suffix))
+      return error;
+  if (Error error = writeToOutput(input.path, [&](raw_ostream &stream) {
+        WriteBitcodeToFile(module, stream);
+        return Error::success();
+      }))
+    return error;
+
+  StringRef contraction = contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off";
+  std::string problem;
+  int status = sys::ExecuteAndWait(
+      DPEX_LLVM_SPIRV,
+      {DPEX_LLVM_SPIRV, "--spirv-max-version=1.2", contraction, input.path, "-o", output.path},
+      /*Env=*/std::nullopt, {StringRef(), log.path.str(), log.path.str()}, /*SecondsToWait=*/0,
+      /*MemoryLimit=*/0, &problem);
+  Expected<std::string> result = (status == 0 ? output : log).read();
+  if (!result)
+    return result;
+  if (status != 0)
+    return createStringError(DPEX_LLVM_SPIRV " failed: " + problem + "\n" + *result);
+  if (Error error = validate(*result))
+    return error;
+  return result;
+}

@@ -1,0 +1,97 @@
+#ifndef DPEX_PASSES
+#define DPEX_PASSES
+
+include "mlir/Pass/PassBase.td"
+
+class FunctionPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::dpex::kernel::KernelDialect"];
+}
+
+def SimplifyIndices : FunctionPass<"simplify-indices"> {
+  let summary = "Remove the bounds checks, wraps, clamps and broadcasts that can be decided";
+  let description = [{
+    Each check that it removes frees a map to move. It runs again after fusion, when an index and
+    the range of its loop have come together.
+  }];
+}
+
+def HoistInvariants : FunctionPass<"hoist-invariants"> {
+  let summary = "Move pure, invariant ops out of loops and maps";
+  let description = [{ Later passes take "defined outside the loop" to mean "invariant". }];
+}
+
+def FuseMaps : FunctionPass<"fuse-maps"> {
+  let summary = "Inline maps into their readers, and merge maps over one domain";
+  let description = [{
+    There is one rule. A read may move past a write only if they never touch one element. Inside one
+    map, they may also touch one element from one iteration, in their first order. A buffer that has
+    to stay is marked with the reason.
+  }];
+  let options = [
+    Option<"everywhere", "everywhere", "bool", "true",
+           "If false, fuse only inside prange loops, where collisions are found in the fused form">
+  ];
+}
+
+def ForwardStores : FunctionPass<"forward-stores"> {
+  let summary = "Replace loads by the values last stored, and drop stores that nothing sees";
+  let description = [{ This removes the buffers between merged maps. }];
+}
+
+def GuardCollisions : FunctionPass<"guard-collisions"> {
+  let summary = "Make safe the updates of a prange that may hit one element";
+  let description = [{
+    A store computed from a load of the same element becomes an `array.update`. Where that is not
+    possible the loop becomes ordered, which is what plain Python does.
+  }];
+}
+
+def ArrangeAxes : FunctionPass<"arrange-axes"> {
+  let summary = "Put a map's unit-stride axis last, and join the axes that memory joins";
+  let description = [{
+    A joined index runs past the size of its axis, so no overlap query may follow this pass.
+  }];
+}
+
+def PlaceMaps : FunctionPass<"place-maps"> {
+  let summary = "Run each outermost map in chunks on a CPU device, or inline if it is small";
+  let options = [
+    Option<"launches", "launches", "bool", "true", "Whether there is a device to launch on">,
+    Option<"offloadAlways", "offload-always", "bool", "false", "Launch even the smallest map">,
+    Option<"launchSeconds", "launch-seconds", "double", "15e-6", "The cost of a launch and a wait">
+  ];
+}
+
+def VersionLoops : FunctionPass<"version-loops"> {
+  let summary = "Give loops a fast version, without bounds checks and run-time broadcasts";
+  let description = [{
+    One test before the loop chooses. The general version keeps everything, so errors come from the
+    same iteration. This follows placement, so that each chunk chooses for itself.
+  }];
+}
+
+def InsertWaits : FunctionPass<"insert-waits"> {
+  let summary = "Wait for the queue before the host touches memory, and poll in long loops";
+}
+
+def CountReferences : FunctionPass<"count-references"> {
+  let summary = "Release each buffer after its last use";
+}
+
+def LowerViews : FunctionPass<"lower-views"> {
+  let summary = "Turn views and indices into pointers and offsets";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::complex::ComplexDialect", "::dpex::kernel::KernelDialect"];
+}
+
+def LowerMaps : FunctionPass<"lower-maps"> {
+  let summary = "Turn maps into loops, with explicit vectors and accurate sums";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::dpex::kernel::KernelDialect"];
+  let options = [
+    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The width of a vector register">
+  ];
+}
+
+#endif

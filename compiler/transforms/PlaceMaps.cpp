@@ -1,0 +1,308 @@
+#include "compiler/analysis/Aliasing.h"
+#include "compiler/analysis/Cost.h"
+#include "compiler/analysis/Overlap.h"
+#include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Notes.h"
+#include "compiler/transforms/Passes.h"
+#include "compiler/transforms/Scratch.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace dpex {
+#define GEN_PASS_DEF_PLACEMAPS
+#include "compiler/transforms/Passes.h.inc"
+} // namespace dpex
+
+using namespace mlir;
+using namespace dpex;
+
+/// The time of one unit of getCost, in vectorised code.
+static constexpr double secondsPerCost = 0.1e-9;
+/// Inline code calls the C library for each element, where a kernel has vector math.
+static constexpr int64_t inlineMathPenalty = 4;
+/// More chunks than cores even out the load. Loop nests are the likelier to be uneven.
+static constexpr int64_t chunksPerUnit = 4;
+static constexpr int64_t chunksPerUnitOfNest = 16;
+/// A chunk of the last axis is a whole number of vectors and cache lines.
+static constexpr int64_t chunkGrain = 64;
+
+static Value constant(ImplicitLocOpBuilder &builder, int64_t value) {
+  return builder.create<arith::ConstantIndexOp>(value);
+}
+
+static Value divideUp(ImplicitLocOpBuilder &builder, Value dividend, Value divisor) {
+  Value slack = builder.createOrFold<arith::SubIOp>(divisor, constant(builder, 1));
+  return builder.createOrFold<arith::DivUIOp>(builder.createOrFold<arith::AddIOp>(dividend, slack),
+                                              divisor);
+}
+
+static Value multiply(ImplicitLocOpBuilder &builder, Value first, ValueRange others) {
+  for (Value other : others)
+    first = builder.createOrFold<arith::MulIOp>(first, other);
+  return first;
+}
+
+/// The most iterations of a loop inside `map`, as known before `map`, or a guess.
+static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, array::MapOp map) {
+  Symbolic symbolic(loop);
+  Symbolic::Polynomials counts;
+  if (auto inner = dyn_cast<array::MapOp>(loop))
+    counts = symbolic.get(inner.getSizes());
+  else if (auto serial = dyn_cast<scf::ForOp>(loop))
+    counts = {symbolic.get(serial.getUpperBound()) - symbolic.get(serial.getLowerBound())};
+  else
+    counts = {typicalTripCount};
+  Value total = constant(builder, 1);
+  for (const Polynomial &count : counts) {
+    Symbolic::Polynomials bounds = symbolic.getUpperBounds(count, map);
+    Value most = constant(builder, bounds.empty() ? typicalTripCount : 1);
+    for (const Polynomial &bound : bounds)
+      most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
+    total = multiply(builder, total, most);
+  }
+  return total;
+}
+
+/// The cost of one run through the regions of `op`, which is `map` or inside it.
+static Value buildCost(ImplicitLocOpBuilder &builder, Operation *op, array::MapOp map) {
+  int64_t flat = 0;
+  Value nested = constant(builder, 0);
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps()) {
+      int64_t own = getOwnCost(&inner);
+      flat += isa<kernel::MathOp>(inner) && own > inlineMathPenalty ? own * inlineMathPenalty : own;
+      if (inner.getNumRegions() == 0)
+        continue;
+      Value cost = buildCost(builder, &inner, map);
+      if (isLoop(&inner))
+        cost = multiply(builder, cost, buildTripCount(builder, &inner, map));
+      nested = builder.createOrFold<arith::AddIOp>(nested, cost);
+    }
+  return builder.createOrFold<arith::AddIOp>(nested, constant(builder, std::max<int64_t>(flat, 1)));
+}
+
+static std::string summarise(array::MapOp map) {
+  llvm::SmallDenseSet<Value> read, written;
+  for (const Access &access : Effects(map).accesses) {
+    if (isDefinedInside(getBuffer(access.view), map))
+      continue;
+    if (access.reads)
+      read.insert(getBuffer(access.view));
+    if (access.writes)
+      written.insert(getBuffer(access.view));
+  }
+  SmallVector<std::string> parts;
+  auto count = [&](StringRef verb, size_t number, StringRef noun) {
+    if (number != 0)
+      parts.push_back((verb + " " + Twine(number) + " " + noun + (number == 1 ? "" : "s")).str());
+  };
+  count("reads", read.size(), "array");
+  count("writes", written.size(), "array");
+  count("reduces to", map.getNumResults(), "number");
+  if (contains<array::UpdateOp>(map))
+    parts.emplace_back("updates atomically");
+  return llvm::join(parts, ", ");
+}
+
+namespace {
+
+/// Builds the ways to run one map, from copies of it.
+class Placer {
+public:
+  Placer(array::MapOp map, StringAttr name, Scratch scratch)
+      : map(map), name(name), summary(StringAttr::get(map.getContext(), summarise(map))),
+        scratch(std::move(scratch)) {}
+
+  SmallVector<Value> buildInline(ImplicitLocOpBuilder &builder);
+  /// The map must not be empty.
+  SmallVector<Value> buildLaunch(ImplicitLocOpBuilder &builder);
+
+private:
+  struct Axis {
+    Value chunkSize;
+    Value chunks;
+  };
+
+  SmallVector<Axis> splitAxes(ImplicitLocOpBuilder &builder);
+  array::MapOp buildChunk(ImplicitLocOpBuilder &builder, ArrayRef<Axis> axes, Value chunk);
+  SmallVector<Value> combinePartials(ImplicitLocOpBuilder &builder, ValueRange partials,
+                                     Value chunks);
+
+  array::MapOp map;
+  StringAttr name;
+  StringAttr summary;
+  Scratch scratch;
+};
+
+} // namespace
+
+SmallVector<Value> Placer::buildInline(ImplicitLocOpBuilder &builder) {
+  builder.create<kernel::NoteInlineOp>(name)->setAttr(notes::summary, summary);
+  Value first = constant(builder, 0), pool = scratch.allocate(builder, constant(builder, 1));
+  auto copy = cast<array::MapOp>(builder.clone(*map));
+  scratch.assign(copy, pool, first);
+  return copy.getResults();
+}
+
+/// Cuts the outer axes first, so that a chunk is as contiguous as the sizes allow.
+SmallVector<Placer::Axis> Placer::splitAxes(ImplicitLocOpBuilder &builder) {
+  bool isNest = containsLoop(map);
+  Value wanted = multiply(builder, builder.create<kernel::ComputeUnitsOp>(),
+                          constant(builder, isNest ? chunksPerUnitOfNest : chunksPerUnit));
+  SmallVector<Axis> axes;
+  for (Value size : map.getSizes()) {
+    Value chunkSize = divideUp(builder, size, wanted);
+    if (axes.size() + 1 == map.getRank()) {
+      // An iteration that is a whole loop is worth a chunk, if there are few.
+      Value grain = constant(builder, chunkGrain);
+      Value rounded = multiply(builder, divideUp(builder, chunkSize, grain), grain);
+      Value few = builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, chunkSize,
+                                                constant(builder, isNest ? chunkGrain / 4 : 0));
+      chunkSize = builder.createOrFold<arith::SelectOp>(few, chunkSize, rounded);
+    }
+    axes.push_back({chunkSize, divideUp(builder, size, chunkSize)});
+    wanted = builder.createOrFold<arith::MaxUIOp>(
+        builder.createOrFold<arith::DivUIOp>(wanted, axes.back().chunks), constant(builder, 1));
+  }
+  return axes;
+}
+
+array::MapOp Placer::buildChunk(ImplicitLocOpBuilder &builder, ArrayRef<Axis> axes, Value chunk) {
+  SmallVector<Value> starts(axes.size()), sizes(axes.size());
+  for (size_t axis = axes.size(); axis-- > 0;) {
+    Value position = chunk;
+    if (axis != 0) {
+      position = builder.create<arith::RemUIOp>(chunk, axes[axis].chunks);
+      chunk = builder.create<arith::DivUIOp>(chunk, axes[axis].chunks);
+    }
+    starts[axis] =
+        builder.create<array::ExtentOp>(multiply(builder, position, axes[axis].chunkSize));
+    Value rest = builder.create<arith::SubIOp>(map.getSizes()[axis], starts[axis]);
+    sizes[axis] = builder.create<arith::MinSIOp>(axes[axis].chunkSize, rest);
+  }
+  auto copy = cast<array::MapOp>(builder.clone(*map));
+  copy.getSizesMutable().assign(sizes);
+  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), copy.getBody());
+  for (auto [index, start] : llvm::zip_equal(copy.getIndices(), starts)) {
+    auto shifted = inside.create<arith::AddIOp>(index, start);
+    index.replaceAllUsesExcept(shifted, shifted);
+  }
+  return copy;
+}
+
+/// On the host, and in the order of the chunks, so that a sum repeats bit for bit.
+SmallVector<Value> Placer::combinePartials(ImplicitLocOpBuilder &builder, ValueRange partials,
+                                           Value chunks) {
+  if (partials.empty())
+    return {};
+  auto total = builder.create<array::MapOp>(chunks, map.getIdentities());
+  total.setOrdered(true);
+  IRMapping mapping;
+  map.getCombine().cloneInto(&total.getCombine(), mapping);
+  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), total.getBody());
+  inside.create<array::YieldOp>(llvm::map_to_vector(partials, [&](Value view) -> Value {
+    return inside.create<array::LoadOp>(view, total.getIndices());
+  }));
+  return total.getResults();
+}
+
+SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
+  SmallVector<Axis> axes = splitAxes(builder);
+  Value chunks = constant(builder, 1);
+  for (const Axis &axis : axes)
+    chunks = multiply(builder, chunks, axis.chunks);
+  Value pool = scratch.allocate(builder, chunks);
+  SmallVector<Value> partials;
+  for (Type type : map.getResultTypes())
+    partials.push_back(builder.create<array::ViewOp>(
+        builder.getType<array::ViewType>(1, type), builder.create<array::AllocOp>(type, chunks),
+        constant(builder, 0), chunks, constant(builder, 1)));
+
+  auto launch = builder.create<kernel::LaunchOp>(name, chunks);
+  launch->setAttr(notes::summary, summary);
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    Value chunk =
+        builder.createBlock(&launch.getRegion(), {}, builder.getIndexType(), map.getLoc())
+            ->getArgument(0);
+    array::MapOp copy = buildChunk(builder, axes, chunk);
+    scratch.assign(copy, pool, chunk);
+    for (auto [result, view] : llvm::zip_equal(copy.getResults(), partials))
+      builder.create<array::StoreOp>(result, view, chunk);
+  }
+  return combinePartials(builder, partials, chunks);
+}
+
+namespace {
+struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
+  using PlaceMapsBase::PlaceMapsBase;
+
+  void runOnOperation() override {
+    kernelCount = 0;
+    placeInside(getOperation());
+  }
+
+  void placeInside(Operation *op) {
+    for (array::MapOp map : getOutermost<array::MapOp>(op))
+      place(map);
+  }
+
+  void place(array::MapOp map) {
+    ImplicitLocOpBuilder builder(map.getLoc(), map);
+    StringAttr name = builder.getStringAttr(getOperation().getName() + "_" + Twine(kernelCount++));
+    std::optional<Scratch> scratch = map.getOrdered() ? std::nullopt : Scratch::plan(map);
+    if (!scratch)
+      return keepSerial(builder, map, name);
+
+    Placer placer(map, name, *scratch);
+    if (!launches) {
+      map.replaceAllUsesWith(placer.buildInline(builder));
+      return map.erase();
+    }
+    auto branch = builder.create<scf::IfOp>(
+        buildIsLarge(builder, map),
+        [&](OpBuilder &nested, Location loc) {
+          ImplicitLocOpBuilder inside(loc, nested);
+          inside.create<scf::YieldOp>(placer.buildLaunch(inside));
+        },
+        [&](OpBuilder &nested, Location loc) {
+          ImplicitLocOpBuilder inside(loc, nested);
+          inside.create<scf::YieldOp>(offloadAlways ? SmallVector<Value>(map.getIdentities())
+                                                    : placer.buildInline(inside));
+        });
+    map.replaceAllUsesWith(branch);
+    map.erase();
+  }
+
+  /// Leaves a map as a loop of the host, which may still launch the maps inside it.
+  void keepSerial(ImplicitLocOpBuilder &builder, array::MapOp map, StringAttr name) {
+    auto note = builder.create<kernel::NoteInlineOp>(name);
+    note->setAttr(notes::summary, builder.getStringAttr(summarise(map)));
+    Attribute reason = map->removeAttr(notes::reason);
+    if (!reason)
+      reason = builder.getStringAttr(map.getOrdered()
+                                         ? "the order of its iterations matters"
+                                         : "the size of an array made in it depends on data");
+    note->setAttr(notes::reason, reason);
+    map.setOrdered(true);
+    placeInside(map);
+  }
+
+  Value buildIsLarge(ImplicitLocOpBuilder &builder, array::MapOp map) {
+    Value iterations = multiply(builder, constant(builder, 1), map.getSizes());
+    Value enough = constant(builder, 0);
+    if (!offloadAlways) {
+      // A launch has to save more than it costs, and two cores save half.
+      auto breakEven = static_cast<int64_t>(2 * launchSeconds / secondsPerCost);
+      Value cost =
+          builder.createOrFold<arith::MaxUIOp>(buildCost(builder, map, map), constant(builder, 1));
+      enough = builder.createOrFold<arith::MaxUIOp>(
+          builder.createOrFold<arith::DivUIOp>(constant(builder, breakEven), cost),
+          constant(builder, 1));
+    }
+    return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt, iterations, enough);
+  }
+
+  unsigned kernelCount = 0;
+};
+} // namespace

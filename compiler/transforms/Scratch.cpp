@@ -1,0 +1,88 @@
+#include "compiler/transforms/Scratch.h"
+
+#include "compiler/analysis/Symbolic.h"
+#include "compiler/transforms/Passes.h"
+
+using namespace mlir;
+using namespace dpex;
+
+/// Chunks do not share a cache line.
+static constexpr int64_t alignment = 64;
+/// Sizes stop growing here, which no allocation can reach, so they do not overflow.
+static constexpr int64_t hugeBytes = int64_t{1} << 52;
+
+static SmallVector<array::AllocOp> getAllocs(array::MapOp map) {
+  SmallVector<array::AllocOp> allocs;
+  map.walk([&](array::AllocOp alloc) { allocs.push_back(alloc); });
+  return allocs;
+}
+
+/// The buffers that loops carry around `alloc`. Only these can hold what it gave before.
+static SmallVector<Value> getCarriedBuffers(array::AllocOp alloc, array::MapOp map) {
+  SmallVector<Value> carried;
+  for (Block *block = alloc->getBlock(); block != map.getBody();
+       block = block->getParentOp()->getBlock())
+    for (Value argument : block->getArguments())
+      if (isa<array::BufferType>(argument.getType()))
+        carried.push_back(argument);
+  return carried;
+}
+
+static Value buildSlotBytes(ImplicitLocOpBuilder &builder, array::AllocOp alloc, array::MapOp map) {
+  auto constant = [&](int64_t value) { return builder.create<arith::ConstantIndexOp>(value); };
+  Symbolic symbolic(alloc);
+  Value bytes = constant(array::getElementBytes(alloc.getElementType()));
+  for (Value size : alloc.getSizes()) {
+    Symbolic::Polynomials bounds = symbolic.getUpperBounds(symbolic.get(size), map);
+    if (bounds.empty())
+      return nullptr;
+    Value most = constant(1);
+    for (const Polynomial &bound : bounds)
+      most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
+    Value room = builder.createOrFold<arith::DivUIOp>(constant(hugeBytes), bytes);
+    bytes = builder.createOrFold<arith::MulIOp>(builder.createOrFold<arith::MinSIOp>(most, room),
+                                                bytes);
+  }
+  Value padded = builder.createOrFold<arith::AddIOp>(bytes, constant(alignment - 1));
+  return builder.createOrFold<arith::AndIOp>(padded, constant(-alignment));
+}
+
+std::optional<Scratch> Scratch::plan(array::MapOp map) {
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  Scratch scratch;
+  scratch.chunkBytes = builder.create<arith::ConstantIndexOp>(0);
+  for (array::AllocOp alloc : getAllocs(map)) {
+    Value slotBytes = buildSlotBytes(builder, alloc, map);
+    if (!slotBytes)
+      return std::nullopt;
+    scratch.parts.push_back({scratch.chunkBytes, slotBytes});
+    Value slots = builder.create<arith::ConstantIndexOp>(getCarriedBuffers(alloc, map).size() + 1);
+    scratch.chunkBytes = builder.createOrFold<arith::AddIOp>(
+        scratch.chunkBytes, builder.createOrFold<arith::MulIOp>(slotBytes, slots));
+  }
+  return scratch;
+}
+
+Value Scratch::allocate(ImplicitLocOpBuilder &builder, Value chunks) const {
+  if (parts.empty())
+    return nullptr;
+  return builder.create<array::AllocOp>(builder.getI8Type(), ValueRange{chunks, chunkBytes});
+}
+
+void Scratch::assign(array::MapOp copy, Value pool, Value chunk) const {
+  ImplicitLocOpBuilder builder(copy.getLoc(), copy);
+  for (auto [alloc, part] : llvm::zip_equal(getAllocs(copy), parts)) {
+    // Iterations that share a slot cannot share a vector.
+    for (Operation *op = alloc; op != copy;)
+      if (auto map = dyn_cast<array::MapOp>(op = op->getParentOp()))
+        map.setOrdered(true);
+    builder.setInsertionPoint(alloc);
+    Value start = builder.createOrFold<arith::MulIOp>(chunk, chunkBytes);
+    Value offset = builder.createOrFold<arith::AddIOp>(start, part.offset);
+    alloc.replaceAllUsesWith(
+        builder
+            .create<kernel::ScratchOp>(pool, offset, part.slotBytes, getCarriedBuffers(alloc, copy))
+            .getResult());
+    alloc.erase();
+  }
+}

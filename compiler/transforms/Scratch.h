@@ -1,0 +1,36 @@
+#ifndef DPEX_COMPILER_TRANSFORMS_SCRATCH_H
+#define DPEX_COMPILER_TRANSFORMS_SCRATCH_H
+
+#include "dialects/array/Array.h"
+
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace dpex {
+
+/// The memory for the allocations inside a map. A kernel cannot allocate, so the host sets aside,
+/// for each chunk, the most that one iteration can need.
+class Scratch {
+public:
+  /// Builds the sizes before `map`. Fails if one has no bound that is known there.
+  static std::optional<Scratch> plan(array::MapOp map);
+
+  /// Null if the map allocates nothing.
+  mlir::Value allocate(mlir::ImplicitLocOpBuilder &builder, mlir::Value chunks) const;
+
+  /// Replaces the allocations in a copy of the map, which runs as chunk number `chunk`.
+  void assign(array::MapOp copy, mlir::Value pool, mlir::Value chunk) const;
+
+private:
+  struct Part {
+    mlir::Value offset;
+    mlir::Value slotBytes;
+  };
+
+  /// One for each allocation, in order.
+  llvm::SmallVector<Part> parts;
+  mlir::Value chunkBytes;
+};
+
+} // namespace dpex
+
+#endif

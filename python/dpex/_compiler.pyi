@@ -1,0 +1,31 @@
+"""The compiler. Importing it loads MLIR and LLVM."""
+
+class Failure(Exception):  # noqa: N818
+    """The program was not valid MLIR, or the compiler has a fault. Either is a bug in dpex."""
+
+class Artifact:
+    @property
+    def object(self) -> bytes:
+        """An object file that exports a `DpexModule`."""
+    @property
+    def spirv(self) -> list[bytes]: ...
+    @property
+    def mlir(self) -> str:
+        """The program after fusion."""
+    @property
+    def explanation(self) -> str: ...
+    @property
+    def may_fail(self) -> bool:
+        """Whether a kernel has a check."""
+
+def compile(
+    mlir: str,
+    *,
+    launches: bool,
+    vector_bytes: int,
+    launch_seconds: float,
+    offload_always: bool,
+    fusion: bool,
+    fastmath: bool,
+    debug: bool,
+) -> Artifact: ...

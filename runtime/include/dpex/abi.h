@@ -1,0 +1,108 @@
+/* The interface between compiled code and the runtime. It is C, and the compiler emits these
+ * layouts, so any change to them needs a new DPEX_ABI_VERSION. */
+#ifndef DPEX_ABI_H
+#define DPEX_ABI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DPEX_ABI_VERSION 1
+
+/* The one symbol that an artifact exports: a DpexModule. */
+#define DPEX_MODULE_SYMBOL "dpex_module"
+
+#define DPEX_MAX_FAILURE_VALUES 16
+
+/* Zero is success. After anything else compiled code returns at once, without releasing its
+ * buffers: the runtime knows the cause, and frees what the call allocated. */
+typedef int32_t DpexStatus;
+
+/* One scalar or pointer, in the low bytes of eight. A bool is one byte, 0 or 1. The other bytes
+ * are unspecified. */
+typedef uint64_t DpexSlot;
+
+/* Reference-counted memory. The runtime keeps its own fields behind this one. An argument's
+ * `data` is its first element, so a negative stride reaches below it. */
+typedef struct DpexBuffer {
+  void *data;
+} DpexBuffer;
+
+/* A check in the program. */
+typedef struct DpexSite {
+  const char *exception; /* "IndexError" for a built-in class, else "module:qualified.name" */
+  const char *message;   /* each "{}" stands for the next value; "{{" and "}}" for a brace */
+  const char *file;
+  int64_t line;
+} DpexSite;
+
+/* The first check that failed in a call. Kernels claim `site` by compare-and-swap, and do nothing
+ * once it is set. */
+typedef struct DpexFailure {
+  int32_t site; /* one more than an index into DpexModule.sites, or zero */
+  int32_t reserved;
+  int64_t values[DPEX_MAX_FAILURE_VALUES];
+} DpexFailure;
+
+/* A fused group or a parallel loop. */
+typedef struct DpexKernel {
+  const char *name; /* its entry point in the image, if it has one */
+  /* A character for each parameter: 'p' is a pointer, 'f' is the call's DpexFailure (the runtime
+   * supplies it, and its slot is unset), and '1', '2', '4' or '8' a scalar of so many bytes. */
+  const char *parameters;
+} DpexKernel;
+
+typedef struct DpexCall DpexCall;
+
+/* What compiled code asks of the runtime. */
+typedef struct DpexServices {
+  /* A buffer with one reference, aligned to 64 bytes, or null. `bytes` may be zero. It is
+   * UINT64_MAX where the size overflowed. Host code may write the memory at once if
+   * `call->pending` is zero, and otherwise after `wait`. */
+  DpexBuffer *(*allocate)(DpexCall *call, uint64_t bytes);
+  /* These two take arguments' buffers as well. Queued kernels may still be using a released one. */
+  void (*retain)(DpexCall *call, DpexBuffer *buffer);
+  void (*release)(DpexCall *call, DpexBuffer *buffer);
+  /* Queues `groups` work-groups (at least one) of `groupSize` items, and sets `call->pending`. */
+  DpexStatus (*launch)(DpexCall *call, int64_t kernel, int64_t groups, int64_t groupSize,
+                       const DpexSlot *arguments);
+  /* Finishes queued work and clears `call->pending`. Fails if a kernel's check failed. */
+  DpexStatus (*wait)(DpexCall *call);
+  /* Looks for an interrupt, and winds `call->pollCountdown` up again. */
+  DpexStatus (*poll)(DpexCall *call);
+  /* Records that host code is about to run a kernel itself. Called only if `call->profiling`. */
+  void (*noteInline)(DpexCall *call, int64_t kernel);
+  /* Records a failed check of host code. A failure in a kernel queued earlier comes first. */
+  void (*fail)(DpexCall *call, int64_t site, const int64_t *values, int64_t count);
+} DpexServices;
+
+/* One call in progress. The runtime keeps its own fields behind these. */
+struct DpexCall {
+  const DpexServices *services;
+  int64_t pending;       /* not zero while the device's queue may hold work, an earlier call's too */
+  int64_t pollCountdown; /* loops count it down, and call `poll` when it is negative */
+  int64_t profiling;
+  int64_t computeUnits; /* of the device, at least one */
+};
+
+/* Each buffer among the results carries one reference for the caller. Work may still be queued. */
+typedef DpexStatus (*DpexEntry)(DpexCall *call, const DpexSlot *arguments, DpexSlot *results);
+
+typedef struct DpexModule {
+  int64_t abiVersion;
+  DpexEntry entry;
+  const void *image; /* one SPIR-V module with all the kernels; null if none is ever launched */
+  int64_t imageBytes;
+  const DpexKernel *kernels;
+  int64_t kernelCount;
+  const DpexSite *sites;
+  int64_t siteCount;
+} DpexModule;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,2 @@
+add_executable(dpex-opt dpex-opt.cpp)
+target_link_libraries(dpex-opt PRIVATE dpex-compiler dpex-mlir)
