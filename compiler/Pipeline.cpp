@@ -29,6 +29,7 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
   addTidying(passes);
   passes.addPass(createSimplifyIndices());
   addTidying(passes);
+  passes.addPass(createForwardStores());
   passes.addPass(createFuseMaps({.everywhere = options.fusion}));
   passes.addPass(createSimplifyIndices());
   addTidying(passes);

@@ -101,10 +101,12 @@ Value Symbolic::getRepresentative(Value value) const {
 Prover &Symbolic::getProver() {
   if (std::exchange(learning, true))
     return prover;
-  for (auto [lower, upper] : llvm::reverse(std::exchange(unlearnedLoops, {})))
+  for (auto [lower, upper] : llvm::reverse(unlearnedLoops))
     prover.assumeNonNegative(get(upper) - (lower ? get(lower) : 0) - 1);
-  for (const Fact &fact : llvm::reverse(std::exchange(unlearnedFacts, {})))
+  for (const Fact &fact : llvm::reverse(unlearnedFacts))
     learn(fact);
+  unlearnedLoops.clear();
+  unlearnedFacts.clear();
   learning = false;
   return prover;
 }

@@ -7,6 +7,7 @@ using namespace mlir;
 using namespace dpex;
 
 static constexpr unsigned globalAddressSpace = 1;
+static constexpr int64_t cacheLineBytes = 64;
 
 /// The Itanium name of an OpenCL builtin whose parameters all have one floating-point type.
 static std::string mangle(StringRef name, llvm::Type *type, size_t parameters) {
@@ -31,10 +32,8 @@ public:
 private:
   llvm::Value *callBuiltin(StringRef name, llvm::Type *result, ArrayRef<llvm::Value *> arguments);
 
-  llvm::Value *emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) override {
-    llvm::Type *type = arguments.front()->getType();
-    return callBuiltin(mangle(function, type, arguments.size()), type, arguments);
-  }
+  llvm::Value *emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) override;
+  bool emitOwn(Operation *op) override;
   void emitFailure(kernel::CheckOp check) override;
   // In a kernel a buffer is just its memory.
   llvm::Value *emitAddress(llvm::Value *buffer) override { return buffer; }
@@ -44,6 +43,8 @@ private:
 
   const Program &program;
   llvm::Value *record = nullptr;
+  kernel::LaunchOp launch;
+  llvm::DenseSet<Value> loadedBases;
 };
 
 } // namespace
@@ -59,6 +60,56 @@ llvm::Value *KernelEmitter::callBuiltin(StringRef name, llvm::Type *result,
   llvm::CallInst *call = builder.CreateCall(callee, arguments);
   call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   return call;
+}
+
+llvm::Value *KernelEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) {
+  llvm::Type *type = arguments.front()->getType();
+  auto emitWhole = [&] {
+    return callBuiltin(mangle(function, type, arguments.size()), type, arguments);
+  };
+  auto *vector = dyn_cast<llvm::FixedVectorType>(type);
+  if (!vector || !vector->getElementType()->isFloatTy() ||
+      !llvm::is_contained({"sin", "cos", "tan"}, function))
+    return emitWhole();
+
+  // If one lane is huge, PoCL reduces all of them by a method that is wrong for small angles.
+  llvm::Value *small =
+      builder.CreateFCmpOLT(emitMath("fabs", arguments), llvm::ConstantFP::get(type, 0x1p22));
+  llvm::Value *bytes = builder.CreateSExt(small, type->getWithNewType(builder.getInt8Ty()));
+  llvm::Value *all = builder.CreateExtractElement(bytes, uint64_t{0});
+  for (uint64_t lane = 1; lane < vector->getNumElements(); ++lane)
+    all = builder.CreateAnd(all, builder.CreateExtractElement(bytes, lane));
+  return emitChoice(builder.CreateIsNotNull(all), emitWhole,
+                    [&] { return emitLaneByLane(function, arguments); });
+}
+
+/// Writes whole cache lines that the kernel does not read straight to memory, if it streams.
+bool KernelEmitter::emitOwn(Operation *op) {
+  auto store = dyn_cast<kernel::StoreOp>(op);
+  auto type = store ? dyn_cast<VectorType>(store.getValue().getType()) : nullptr;
+  if (!type || !launch.getStreams() || loadedBases.contains(store.getBase()) ||
+      type.getNumElements() * array::getElementBytes(type.getElementType()) < cacheLineBytes)
+    return false;
+
+  llvm::Value *address = emitElementAddress(store.getBase(), store.getOffset(), type);
+  llvm::Value *misalignment =
+      builder.CreateAnd(builder.CreatePtrToInt(address, builder.getInt64Ty()), cacheLineBytes - 1);
+  auto emitStreaming = [&]() -> llvm::Value * {
+    // Volatile, or the driver merges it with the plain store.
+    builder
+        .CreateAlignedStore(get(store.getValue()), address, llvm::Align(cacheLineBytes),
+                            /*isVolatile=*/true)
+        ->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                      llvm::MDNode::get(module.getContext(),
+                                        llvm::ConstantAsMetadata::get(builder.getInt32(1))));
+    return nullptr;
+  };
+  emitChoice(builder.CreateAnd(get(launch.getStreams()), builder.CreateIsNull(misalignment)),
+             emitStreaming, [&]() -> llvm::Value * {
+               emitStore(store);
+               return nullptr;
+             });
+  return true;
 }
 
 /// A group is one item and has no barrier, so it can simply stop.
@@ -103,7 +154,8 @@ LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &k
     llvm::Value *site = builder.CreateLoad(builder.getInt32Ty(), record);
     emitUnlikely(builder.CreateIsNotNull(site), [&] { builder.CreateRetVoid(); });
   }
-  kernel::LaunchOp launch = kernel.launch;
+  launch = kernel.launch;
+  launch.walk([&](kernel::LoadOp load) { loadedBases.insert(load.getBase()); });
   bind(launch.getBody()->getArguments(),
        callBuiltin("_Z12get_group_idj", builder.getInt64Ty(), builder.getInt32(0)));
   emitBlock(*launch.getBody());

@@ -54,6 +54,22 @@ void Emitter::emitUnlikely(llvm::Value *condition, function_ref<void()> body) {
   builder.SetInsertPoint(after);
 }
 
+llvm::Value *Emitter::emitChoice(llvm::Value *condition, function_ref<llvm::Value *()> ifTrue,
+                                 function_ref<llvm::Value *()> ifFalse) {
+  llvm::BasicBlock *after = addBlock(), *second = addBlock(), *first = addBlock();
+  builder.CreateCondBr(condition, first, second);
+  llvm::PHINode *result = nullptr;
+  for (auto [block, emitSide] : {std::pair{first, ifTrue}, {second, ifFalse}}) {
+    builder.SetInsertPoint(block);
+    llvm::Value *value = emitSide();
+    if (value && !result)
+      result = llvm::IRBuilder<>(after).CreatePHI(value->getType(), 2);
+    jump(after, value ? Values{value} : Values());
+  }
+  builder.SetInsertPoint(after);
+  return result;
+}
+
 void Emitter::startWithPhis(llvm::BasicBlock *block, ValueRange range) {
   llvm::IRBuilder<> start(block);
   for (Value value : range)
@@ -119,6 +135,24 @@ static llvm::Align getAlignment(Type type) {
   return llvm::Align(array::getElementBytes(getElementTypeOrSelf(type)));
 }
 
+void Emitter::emitStore(kernel::StoreOp store) {
+  Type type = store.getValue().getType();
+  builder.CreateAlignedStore(get(store.getValue()),
+                             emitElementAddress(store.getBase(), store.getOffset(), type),
+                             getAlignment(type));
+}
+
+llvm::Value *Emitter::emitLaneByLane(StringRef function, ArrayRef<llvm::Value *> vectors) {
+  auto *type = cast<llvm::FixedVectorType>(vectors.front()->getType());
+  llvm::Value *result = llvm::PoisonValue::get(type);
+  for (uint64_t lane = 0; lane < type->getNumElements(); ++lane) {
+    Values scalars = llvm::map_to_vector(
+        vectors, [&](llvm::Value *vector) { return builder.CreateExtractElement(vector, lane); });
+    result = builder.CreateInsertElement(result, emitMath(function, scalars), lane);
+  }
+  return result;
+}
+
 llvm::Value *Emitter::emitScratch(kernel::ScratchOp scratch) {
   llvm::Value *first = builder.CreateGEP(builder.getInt8Ty(), emitAddress(get(scratch.getPool())),
                                          get(scratch.getOffset()));
@@ -174,12 +208,7 @@ void Emitter::emit(Operation *op) {
     return;
   llvm::TypeSwitch<Operation *>(op)
       .Case<scf::IfOp, scf::ForOp, scf::WhileOp>([&](auto structured) { emit(structured); })
-      .Case([&](kernel::StoreOp store) {
-        Type type = store.getValue().getType();
-        builder.CreateAlignedStore(get(store.getValue()),
-                                   emitElementAddress(store.getBase(), store.getOffset(), type),
-                                   getAlignment(type));
-      })
+      .Case([&](kernel::StoreOp store) { emitStore(store); })
       .Case([&](kernel::CheckOp check) {
         emitUnlikely(builder.CreateNot(get(check.getCondition())), [&] { emitFailure(check); });
       })

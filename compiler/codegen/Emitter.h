@@ -40,6 +40,13 @@ protected:
   Values get(mlir::ValueRange values);
   void bind(mlir::ValueRange values, llvm::ArrayRef<llvm::Value *> emitted);
   llvm::BasicBlock *addBlock();
+  llvm::Value *emitElementAddress(mlir::Value base, mlir::Value offset, mlir::Type type);
+  void emitStore(kernel::StoreOp store);
+  /// Calls `function` on the scalars of each lane.
+  llvm::Value *emitLaneByLane(llvm::StringRef function, llvm::ArrayRef<llvm::Value *> vectors);
+  /// Gives the result of the branch that is taken, if they have one.
+  llvm::Value *emitChoice(llvm::Value *condition, llvm::function_ref<llvm::Value *()> ifTrue,
+                          llvm::function_ref<llvm::Value *()> ifFalse);
   /// Runs `body` in the rare case that `condition` holds. It may end its block itself.
   void emitUnlikely(llvm::Value *condition, llvm::function_ref<void()> body);
 
@@ -51,7 +58,7 @@ private:
   void emit(mlir::Operation *op);
   llvm::Value *emitValue(mlir::Operation *op);
   llvm::Value *emitScratch(kernel::ScratchOp scratch);
-  llvm::Value *emitElementAddress(mlir::Value base, mlir::Value offset, mlir::Type type);
+
   void emit(mlir::scf::IfOp branch);
   void emit(mlir::scf::ForOp loop);
   void emit(mlir::scf::WhileOp loop);

@@ -26,6 +26,7 @@ private:
   bool emitOwn(Operation *op) override;
 
   void emit(array::AllocOp alloc);
+  void emit(array::CallOp routine);
   void emit(kernel::LaunchOp launch);
   void emitPoll();
 
@@ -97,16 +98,8 @@ llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> a
   if (instruction != llvm::Intrinsic::not_intrinsic)
     return builder.CreateIntrinsic(instruction, type, arguments);
 
-  if (auto *vector = dyn_cast<llvm::FixedVectorType>(type)) {
-    llvm::Value *result = llvm::PoisonValue::get(type);
-    for (uint64_t lane = 0; lane < vector->getNumElements(); ++lane) {
-      Values scalars = llvm::map_to_vector(arguments, [&](llvm::Value *argument) {
-        return builder.CreateExtractElement(argument, lane);
-      });
-      result = builder.CreateInsertElement(result, emitMath(function, scalars), lane);
-    }
-    return result;
-  }
+  if (type->isVectorTy())
+    return emitLaneByLane(function, arguments);
   auto *signature =
       llvm::FunctionType::get(type, SmallVector<llvm::Type *>(arguments.size(), type), false);
   llvm::CallInst *result = builder.CreateCall(
@@ -156,6 +149,15 @@ void HostEmitter::emit(array::AllocOp alloc) {
   bind(alloc.getBuffer(), buffer);
 }
 
+void HostEmitter::emit(array::CallOp routine) {
+  llvm::Value *slots = reserveSlots(routine.getNumOperands()), *result = reserveSlots(1);
+  storeSlots(slots, get(routine.getArguments()));
+  callOrReturn(offsetof(DpexServices, callRoutine),
+               {builder.CreateGlobalString(routine.getRoutine()),
+                builder.CreateGlobalString(routine.getText()), slots, result});
+  bind(routine.getResult(), builder.CreateLoad(builder.getInt64Ty(), result));
+}
+
 void HostEmitter::emit(kernel::LaunchOp launch) {
   const Program::Kernel &kernel = program.kernels.find(launch.getKernelAttr())->second;
   Values arguments = llvm::map_to_vector(kernel.arguments, [&](Value argument) {
@@ -178,7 +180,7 @@ void HostEmitter::emitPoll() {
 bool HostEmitter::emitOwn(Operation *op) {
   bool known = true;
   llvm::TypeSwitch<Operation *>(op)
-      .Case<array::AllocOp, kernel::LaunchOp>([&](auto own) { emit(own); })
+      .Case<array::AllocOp, array::CallOp, kernel::LaunchOp>([&](auto own) { emit(own); })
       .Case([&](kernel::PollOp) { emitPoll(); })
       .Case([&](kernel::ComputeUnitsOp units) {
         bind(units.getCount(), loadFromCall(offsetof(DpexCall, computeUnits)));

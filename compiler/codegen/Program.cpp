@@ -17,6 +17,8 @@ Program::Program(func::FuncOp function) : function(function) {
     } else if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
       llvm::SetVector<Value> used;
       getUsedValuesDefinedAbove(launch.getRegion(), used);
+      if (launch.getStreams())
+        used.insert(launch.getStreams());
       used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
       kernels[launch.getKernelAttr()] = {launch, llvm::to_vector(used)};
     }

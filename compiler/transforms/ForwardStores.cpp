@@ -2,6 +2,8 @@
 #include "compiler/analysis/Overlap.h"
 #include "compiler/transforms/Passes.h"
 
+#include "mlir/Transforms/RegionUtils.h"
+
 namespace dpex {
 #define GEN_PASS_DEF_FORWARDSTORES
 #include "compiler/transforms/Passes.h.inc"
@@ -94,28 +96,34 @@ void Forwarder::run() {
     op->erase();
 }
 
-/// Erases the stores to a buffer that nothing else uses. Canonicalisation takes the rest.
-static void dropIfNeverRead(array::AllocOp alloc) {
+/// Erases the stores to a buffer that nothing else uses, and returns whether there were any.
+static bool dropIfNeverRead(array::AllocOp alloc) {
   SmallVector<Operation *> stores;
   for (Operation *view : alloc->getUsers()) {
     if (!isa<array::ViewOp>(view) || !llvm::all_of(view->getUsers(), llvm::IsaPred<array::StoreOp>))
-      return;
+      return false;
     llvm::append_range(stores, view->getUsers());
   }
   for (Operation *store : stores)
     store->erase();
+  return !stores.empty();
 }
 
 namespace {
 struct ForwardStoresPass : dpex::impl::ForwardStoresBase<ForwardStoresPass> {
   void runOnOperation() override {
-    SmallVector<array::AllocOp> allocs;
     getOperation().walk([&](Block *block) {
-      llvm::append_range(allocs, block->getOps<array::AllocOp>());
       if (!block->getOps<array::StoreOp>().empty())
         Forwarder(*block).run();
     });
-    llvm::for_each(allocs, dropIfNeverRead);
+    // The loads that fed a dropped store go too, which may leave another buffer unread.
+    IRRewriter rewriter(&getContext());
+    for (bool dropped = true; dropped;) {
+      (void)runRegionDCE(rewriter, getOperation().getBody());
+      SmallVector<array::AllocOp> allocs;
+      getOperation().walk([&](array::AllocOp alloc) { allocs.push_back(alloc); });
+      dropped = llvm::count_if(allocs, dropIfNeverRead) != 0;
+    }
   }
 };
 } // namespace

@@ -75,63 +75,51 @@ static void rewrite(Update &update) {
   update.store.erase();
 }
 
-/// Whether what is stored was loaded, in this iteration, from memory that only it can see, which in
-/// turn holds something loaded from the store's own buffer. That is an update that was not fused.
-static bool isStagedUpdate(const Access &store, const Effects &effects, array::MapOp map) {
-  SmallVector<Operation *> pending = {store.op};
-  llvm::SmallDenseSet<Value> staging;
-  while (!pending.empty()) {
-    Operation *writer = pending.pop_back_val();
-    for (Value value : getSlice(writer->getOperand(0), map)) {
-      auto load = value.getDefiningOp<array::LoadOp>();
-      if (!load)
-        continue;
-      Value buffer = getBuffer(load.getView());
-      if (writer != store.op && mayAlias(buffer, getBuffer(store.view)))
-        return true;
-      if (!isPrivate(buffer, map) || !staging.insert(buffer).second)
-        continue;
-      for (const Access &access : effects.accesses)
-        if (isa<array::StoreOp>(access.op) && mayAlias(getBuffer(access.view), buffer))
-          pending.push_back(access.op);
-    }
-  }
-  return false;
+/// The load that `store` updates, if it is an update.
+static std::optional<Update> findUpdate(Symbolic &symbolic, array::StoreOp store) {
+  for (Operation *op = store->getPrevNode(); op; op = op->getPrevNode())
+    if (auto load = dyn_cast<array::LoadOp>(op);
+        load && load.getView() == store.getView() &&
+        symbolic.get(load.getIndices()) == symbolic.get(store.getIndices()))
+      return matchUpdate(load, store);
+  return std::nullopt;
 }
 
-/// The updates to make atomic, or why that is not enough.
+/// The updates to make atomic, or why that is not enough. A store that keeps to elements of its own
+/// iteration is trusted, whatever the loop reads: that much is what `prange` promises.
 static std::variant<SmallVector<Update>, StringRef> findUpdates(array::MapOp map) {
   Effects effects(map);
   Symbolic symbolic(map);
+  auto mayMeet = [&](const Access &first, const Access &second) {
+    Symbolic::Run one(map), other(map);
+    return getOverlap(symbolic, {first, one, map.getIndices()},
+                      {second, other, map.getIndices()}) == Overlap::Unknown;
+  };
+
+  SmallVector<Access> colliding;
   SmallVector<Update> updates;
   for (const Access &write : effects.accesses) {
     auto store = dyn_cast<array::StoreOp>(write.op);
-    if (!store || isPrivate(getBuffer(write.view), map))
-      continue;
-    auto meetsOtherIteration = [&](const Access &other) {
-      Symbolic::Run one(map), another(map);
-      return getOverlap(symbolic, {write, one, map.getIndices()},
-                        {other, another, map.getIndices()}) == Overlap::Unknown;
-    };
     // Two stores that each keep to their own elements may still meet: `a[i]` and `a[i + 1]`.
-    if (llvm::none_of(effects.accesses, [&](const Access &other) {
-          return other.writes && other.view == write.view && meetsOtherIteration(other);
+    if (!store || isPrivate(getBuffer(write.view), map) ||
+        llvm::none_of(effects.accesses, [&](const Access &other) {
+          return other.writes && other.view == write.view && mayMeet(write, other);
         }))
       continue;
-    if (isStagedUpdate(write, effects, map))
-      return "iterations may update the same elements, through a temporary";
+    colliding.push_back(write);
+    if (std::optional<Update> update = findUpdate(symbolic, store))
+      updates.push_back(*update);
+  }
 
-    for (const Access &read : effects.accesses) {
-      auto load = dyn_cast<array::LoadOp>(read.op);
-      if (!load || read.view != write.view ||
-          symbolic.get(read.indices) != symbolic.get(write.indices))
-        continue;
-      std::optional<Update> update = matchUpdate(load, store);
-      if (!update)
-        return "iterations may read and write the same element";
+  for (const Access &read : effects.accesses) {
+    auto load = dyn_cast<array::LoadOp>(read.op);
+    if (!load)
+      continue;
+    if (llvm::any_of(updates, [&](const Update &update) { return update.load == load; })) {
       if (isa<ComplexType>(load.getType()) || array::getElementBytes(load.getType()) < 4)
         return "iterations may update the same element, and its type has no atomic operation";
-      updates.push_back(*update);
+    } else if (llvm::any_of(colliding, [&](const Access &write) { return mayMeet(write, read); })) {
+      return "iterations may read and write the same element";
     }
   }
   return updates;

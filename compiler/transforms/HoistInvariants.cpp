@@ -11,9 +11,10 @@ namespace dpex {
 using namespace mlir;
 using namespace dpex;
 
-/// An extent stays, because it is a promise about the place where it stands.
+/// An extent is a promise about the place where it stands. A scratch slot must not reach code that
+/// counts references.
 static bool canMove(Operation *op) {
-  return isPure(op) && op->getNumRegions() == 0 && !isa<array::ExtentOp>(op);
+  return isPure(op) && op->getNumRegions() == 0 && !isa<array::ExtentOp, kernel::ScratchOp>(op);
 }
 
 static void hoistFrom(Operation *scope) {

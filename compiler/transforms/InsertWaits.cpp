@@ -20,7 +20,8 @@ static void insertWaits(Block &block, bool pending) {
         for (Block &inner : region)
           insertWaits(inner, pending || isLoop(&op));
       pending = true;
-    } else if (pending && contains<array::LoadOp, array::StoreOp, array::UpdateOp>(&op)) {
+    } else if (pending &&
+               contains<array::LoadOp, array::StoreOp, array::UpdateOp, array::CallOp>(&op)) {
       OpBuilder(&op).create<kernel::WaitOp>(op.getLoc());
       pending = false;
     }

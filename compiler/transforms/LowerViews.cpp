@@ -153,7 +153,16 @@ struct LowerViewsPass : dpex::impl::LowerViewsBase<LowerViewsPass> {
     ImplicitLocOpBuilder builder(view.getLoc(), view);
     Value base = builder.createOrFold<kernel::AdvanceOp>(
         builder.create<kernel::AddressOp>(view.getBuffer()), view.getOffset());
-    for (Operation *user : llvm::to_vector(view->getUsers())) {
+    while (!view->use_empty()) {
+      OpOperand &use = *view->use_begin();
+      Operation *user = use.getOwner();
+      if (isa<array::CallOp>(user)) {
+        SmallVector<Value> parts = {base};
+        llvm::append_range(parts, view.getSizes());
+        llvm::append_range(parts, view.getStrides());
+        user->setOperands(use.getOperandNumber(), 1, parts);
+        continue;
+      }
       ImplicitLocOpBuilder here(user->getLoc(), user);
       if (auto load = dyn_cast<array::LoadOp>(user)) {
         load.replaceAllUsesWith(Element(here, base, view, load.getIndices()).load());

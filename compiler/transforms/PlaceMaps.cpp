@@ -25,6 +25,9 @@ static constexpr int64_t chunksPerUnit = 4;
 static constexpr int64_t chunksPerUnitOfNest = 16;
 /// A chunk of the last axis is a whole number of vectors and cache lines.
 static constexpr int64_t chunkGrain = 64;
+/// A store that bypasses the caches saves reading its line first. It loses if the next kernel would
+/// have found the data there, so it is for several times their size.
+static constexpr int64_t streamingBytes = int64_t{128} << 20;
 
 static Value constant(ImplicitLocOpBuilder &builder, int64_t value) {
   return builder.create<arith::ConstantIndexOp>(value);
@@ -79,6 +82,22 @@ static Value buildCost(ImplicitLocOpBuilder &builder, Operation *op, array::MapO
       nested = builder.createOrFold<arith::AddIOp>(nested, cost);
     }
   return builder.createOrFold<arith::AddIOp>(nested, constant(builder, std::max<int64_t>(flat, 1)));
+}
+
+/// Null for a map that is no plain pass through its arrays.
+static Value buildStreams(ImplicitLocOpBuilder &builder, array::MapOp map) {
+  Effects effects(map);
+  if (containsLoop(map) || llvm::none_of(effects.accesses, std::mem_fn(&Access::writes)))
+    return nullptr;
+  llvm::SmallDenseSet<Value> views;
+  int64_t bytes = 0;
+  for (const Access &access : effects.accesses)
+    if (views.insert(access.view).second)
+      bytes +=
+          array::getElementBytes(cast<array::ViewType>(access.view.getType()).getElementType());
+  return builder.create<arith::CmpIOp>(arith::CmpIPredicate::uge,
+                                       multiply(builder, constant(builder, bytes), map.getSizes()),
+                                       constant(builder, streamingBytes));
 }
 
 static std::string summarise(array::MapOp map) {
@@ -218,7 +237,7 @@ SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
         builder.getType<array::ViewType>(1, type), builder.create<array::AllocOp>(type, chunks),
         constant(builder, 0), chunks, constant(builder, 1)));
 
-  auto launch = builder.create<kernel::LaunchOp>(name, chunks);
+  auto launch = builder.create<kernel::LaunchOp>(name, chunks, buildStreams(builder, map));
   launch->setAttr(notes::summary, summary);
   {
     OpBuilder::InsertionGuard guard(builder);
@@ -250,9 +269,15 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   void place(array::MapOp map) {
     ImplicitLocOpBuilder builder(map.getLoc(), map);
     StringAttr name = builder.getStringAttr(getOperation().getName() + "_" + Twine(kernelCount++));
-    std::optional<Scratch> scratch = map.getOrdered() ? std::nullopt : Scratch::plan(map);
+    if (auto reason = map->getAttrOfType<StringAttr>(notes::reason))
+      return keepSerial(builder, map, name, reason);
+    if (map.getOrdered())
+      return keepSerial(builder, map, name, "the order of its iterations matters");
+    if (contains<array::CallOp>(map))
+      return keepSerial(builder, map, name, "it calls a routine of the host");
+    std::optional<Scratch> scratch = Scratch::plan(map);
     if (!scratch)
-      return keepSerial(builder, map, name);
+      return keepSerial(builder, map, name, "the size of an array made in it depends on data");
 
     Placer placer(map, name, *scratch);
     if (!launches) {
@@ -275,15 +300,11 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   }
 
   /// Leaves a map as a loop of the host, which may still launch the maps inside it.
-  void keepSerial(ImplicitLocOpBuilder &builder, array::MapOp map, StringAttr name) {
+  void keepSerial(ImplicitLocOpBuilder &builder, array::MapOp map, StringAttr name,
+                  StringRef reason) {
     auto note = builder.create<kernel::NoteInlineOp>(name);
     note->setAttr(notes::summary, builder.getStringAttr(summarise(map)));
-    Attribute reason = map->removeAttr(notes::reason);
-    if (!reason)
-      reason = builder.getStringAttr(map.getOrdered()
-                                         ? "the order of its iterations matters"
-                                         : "the size of an array made in it depends on data");
-    note->setAttr(notes::reason, reason);
+    note->setAttr(notes::reason, builder.getStringAttr(reason));
     map.setOrdered(true);
     placeInside(map);
   }

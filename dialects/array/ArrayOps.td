@@ -144,6 +144,25 @@ def Array_MapOp : Array_Op<"map", [AttrSizedOperandSegments, RecursiveMemoryEffe
   let hasCanonicalizeMethod = 1;
 }
 
+def Array_CallOp : Array_Op<"call"> {
+  let summary = "runs one of the runtime's routines, such as BLAS's, on the host";
+  let description = [{
+    A view is passed as the address of its first element, then its sizes, then its strides. A scalar
+    is one slot. The routine may read and write any of the views, and gives one number. A map that
+    holds a call is serial.
+
+    ```mlir
+    %info = array.call "potrf" text "L" (%matrix) : !array.view<2, f64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$routine, DefaultValuedStrAttr<StrAttr, "">:$text,
+                       Variadic<AnyType>:$arguments);
+  let results = (outs Index:$result);
+  let assemblyFormat = [{
+    $routine (`text` $text^)? ` ` `(` $arguments `)` attr-dict (`:` type($arguments)^)?
+  }];
+}
+
 def Array_YieldOp : Array_Op<"yield", [Pure, Terminator, ParentOneOf<["MapOp", "UpdateOp"]>]> {
   let summary = "ends a region of a map or an update";
   let arguments = (ins Variadic<AnyType>:$values);

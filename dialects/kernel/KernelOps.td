@@ -116,6 +116,7 @@ def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
   let summary = "queues its body on the device, once for each group";
   let description = [{
     The body takes the group's number. What it uses from outside becomes the kernel's arguments.
+    If `streams` is true, its data is too large for the caches, and it may write past them.
 
     ```mlir
     kernel.launch "step_0" groups(%count) {
@@ -124,9 +125,11 @@ def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
     }
     ```
   }];
-  let arguments = (ins StrAttr:$kernel, Index:$groups);
+  let arguments = (ins StrAttr:$kernel, Index:$groups, Optional<I1>:$streams);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "$kernel `groups` `(` $groups `)` attr-dict-with-keyword $region";
+  let assemblyFormat = [{
+    $kernel `groups` `(` $groups `)` (`streams` `(` $streams^ `)`)? attr-dict-with-keyword $region
+  }];
   let hasRegionVerifier = 1;
 }
 

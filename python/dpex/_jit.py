@@ -161,7 +161,8 @@ class Function(_runtime.Dispatcher):
                 debug=settings.debug,
             )
         except _compiler.Failure as failure:
-            raise CompileError(traced.report(*failure.args)) from None
+            remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
+            raise CompileError(traced.location.report("compilation failed", remedy)) from None
 
 
 @overload
@@ -188,7 +189,8 @@ def dpjit(
     function
         A Python function whose source is in a file or a notebook cell.
     fastmath
-        Allow floating-point rewrites that change rounding, or assume no NaN or infinity.
+        Allow floating-point rewrites that change rounding, or assume no NaN or infinity. Today it
+        lets a product and a sum become one fused operation.
     boundscheck
         Raise IndexError for an index out of range. Without it, such an index is undefined.
 

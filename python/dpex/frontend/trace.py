@@ -30,14 +30,7 @@ class Trace:
     captures: list[tuple[str, object, object]]
     written: list[int]
     result: Tree
-    locations: dict[tuple[str, int, int], Location]
-
-    def report(self, message: str, file: str, line: int, column: int) -> str:
-        """Add the source to a message from the compiler."""
-        location = self.locations.get((file, line, column))
-        if location is not None:
-            return location.report(message)
-        return f"{message}\n  {file}:{line}" if file else message
+    location: Location
 
 
 def trace(
@@ -96,7 +89,7 @@ def _trace_once(
         captures=inputs.captures,
         written=written,
         result=tree,
-        locations={(at.file, at.line, at.column): at for at in (op.location for op in walk(ops))},
+        location=builder.location,
     )
 
 

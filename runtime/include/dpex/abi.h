@@ -76,6 +76,9 @@ typedef struct DpexServices {
   void (*noteInline)(DpexCall *call, int64_t kernel);
   /* Records a failed check of host code. A failure in a kernel queued earlier comes first. */
   void (*fail)(DpexCall *call, int64_t site, const int64_t *values, int64_t count);
+  /* Runs a routine of the runtime on memory that the host can reach. Nothing is queued. */
+  DpexStatus (*callRoutine)(DpexCall *call, const char *name, const char *text,
+                            const DpexSlot *arguments, int64_t *result);
 } DpexServices;
 
 /* One call in progress. The runtime keeps its own fields behind these. */

@@ -1,0 +1,40 @@
+// Dense linear algebra for compiled code, on BLAS and LAPACK.
+#ifndef DPEX_RUNTIME_ROUTINES_H
+#define DPEX_RUNTIME_ROUTINES_H
+
+#include "dpex/abi.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace dpex::runtime {
+
+/// Looks for BLAS and LAPACK in this shared object and its dependencies, before the system's.
+/// Nothing is opened until a routine needs it.
+void preferBlasOf(std::string path);
+
+/// Runs a routine on each matrix of a stack. Gives zero, or LAPACK's `info` for the first that
+/// fails.
+///
+/// `text` is NumPy's character for the element type (d or D; for matmul also f or F), then the
+/// option. The first argument counts the stack's axes, which come first in each view. A view is an
+/// address, sizes, and strides in elements. Outputs, after the arrow, overlap nothing.
+///
+///     name      option                      arguments
+///     matmul                                the ranks of m, k and n, a[m, k], b[k, n] -> c[m, n]
+///     solve                                 a[n, n], b[n, k] -> x[n, k]
+///     det                                   a[n, n] -> determinant, sign, real logarithm
+///     cholesky  L or U                      a[n, n] -> factor[n, n]
+///     eigh      L or U, then V for vectors  a[n, n] -> real w[n], and with V v[n, n]
+///     svd       N, S or A, as LAPACK's job  a[m, n] -> real s[k], and unless N u and vh
+///     qr        Q to form it                a[m, n] -> r[k, n], and with Q q[m, k]
+///     lstsq                                 a[m, n], b[m, k], rcond -> x[n, k], real residuals[k],
+///                                           int32 rank, real s
+///
+/// For matmul each of m, k and n may be several axes, and each matrix of c is dense, by rows.
+int64_t runRoutine(std::string_view name, std::string_view text, const DpexSlot *arguments);
+
+} // namespace dpex::runtime
+
+#endif
