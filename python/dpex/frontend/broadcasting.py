@@ -14,13 +14,8 @@ from .ir import INDEX
 type Require = Callable[[Bit], None]
 
 
-def _requirer(template: str, fields: Sequence[Field]) -> Require:
-    return lambda condition: check(condition, ValueError, template, *fields)
-
-
-def _mismatch(shapes: Sequence[Shape]) -> Require:
-    template = "operands could not be broadcast together with shapes " + "{} " * len(shapes)
-    return _requirer(template, shapes)
+def _requirer(exception: type[Exception], template: str, fields: Sequence[Field]) -> Require:
+    return lambda condition: check(condition, exception, template, *fields)
 
 
 def _absorbed(size: Int) -> frozenset[Int]:
@@ -65,9 +60,12 @@ def _is_dynamic(pair: tuple[Int, Int]) -> bool:
     return not isinstance(pair[0], int)
 
 
-def broadcast_shapes(*shapes: Shape) -> Shape:
-    """Give the common shape, or raise NumPy's ValueError at run time."""
-    require = _mismatch(shapes)
+def broadcast_shapes(
+    *shapes: Shape, exception: type[Exception] = ValueError, subject: str = "operands"
+) -> Shape:
+    """Give the common shape, or raise NumPy's error at run time."""
+    template = f"{subject} could not be broadcast together with shapes " + "{} " * len(shapes)
+    require = _requirer(exception, template, shapes)
     result: list[Int] = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
@@ -80,7 +78,7 @@ def require_broadcast(shape: Shape, target: Shape, template: str, *fields: Field
 
     Axes that the target lacks must have size 1, as in an assignment.
     """
-    require = _requirer(template, fields)
+    require = _requirer(ValueError, template, fields)
     padded = (1,) * (len(shape) - len(target)) + target
     for size, extent in zip(reversed(shape), reversed(padded), strict=False):
         _require_fit(size, extent, require)

@@ -69,6 +69,7 @@ class Op:
     location: Location
     pure: bool
     results: Sequence[Value] = ()
+    fills: frozenset[Value] | None = None  # if set, its only effect is to fill these new buffers
 
     @property
     def operands(self) -> list[Value]:
@@ -98,6 +99,10 @@ def walk(ops: Sequence[Op]) -> Iterator[Op]:
         yield op
         for region in op.regions:
             yield from walk(region.ops)
+
+
+def buffers_viewed(op: Op) -> list[Value]:
+    return [buffer for view in op.operands for buffer in view.operands_if("array.view")[:1]]
 
 
 def origins(value: Value) -> set[Value]:
@@ -130,11 +135,12 @@ def literal(number: float, type: str) -> str:
 def _without_dead_ops(ops: Sequence[Op], used: set[Value]) -> list[Op]:
     kept = []
     for op in reversed(ops):
-        if op.pure and used.isdisjoint(op.results):
+        optional = op.pure or (op.fills is not None and used.isdisjoint(op.fills))
+        if optional and used.isdisjoint(op.results):
             continue
         for region in op.regions:
             region.ops = _without_dead_ops(region.ops, used)
-        used.update(op.operands)
+        used.update(op.operands, buffers_viewed(op))
         kept.append(op)
     return kept[::-1]
 

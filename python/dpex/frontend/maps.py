@@ -19,11 +19,15 @@ from .scalars import DType, Number, Scalar, cast, dtype_of
 type Accumulator = tuple[Scalar, ...]
 type Combine = Callable[[Accumulator, Accumulator], Sequence[Number]]
 
+IN_MAP = "in a map"
+"""What to `recall`, to learn whether other iterations may be running this code as well."""
+
 
 def open_map(shape: Shape, order: Order | None = None) -> tuple[Block, Point]:
     """Make the body of a map whose indices run in ``order``, and the point that it visits."""
     order = c_order(len(shape)) if order is None else order
     body = new_block()
+    body.facts[IN_MAP] = True
     indices = [integers.wrap(body.add_argument(INDEX), 0) for _ in order]
     return body, tuple(indices[order.index(axis)] for axis in range(len(shape)))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, python_numbers, table
+from . import integers, python_numbers, selections, table
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
 from .checks import Message, check, errors_at_run_time, fail, refuse
@@ -25,6 +25,7 @@ from .scalars import boolean, folded, is_number, nonzero, python_type, select
 from .state import Partial
 from .ufuncs import call_ufunc
 from .values import (
+    ArrayProxy,
     as_index,
     as_operand,
     class_of,
@@ -118,6 +119,17 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     out = operands[0] if in_place and isinstance(operands[0], Array) else None
     result = _on_arrays(function, [as_operand(x) for x in operands], out)
     return tuple(map(folded, result)) if isinstance(result, tuple) else folded(result)
+
+
+def update_item(function: Operator, container: Any, item: Any, operand: Any) -> Any:
+    """Apply an augmented operator to an item, which is then stored back."""
+    copied = isinstance(container, Array) and not is_view_of(item, container)
+    if copied and selections.is_selection(item):
+        # Nothing else sees that copy. Left as it is, it need never be made.
+        result = operate(function, item, operand)
+        if result.shape == item.shape and np.can_cast(result.dtype, item.dtype, "same_kind"):
+            return result
+    return operate(function, item, operand, in_place=True)
 
 
 def _on_arrays(function: Operator, operands: list[Any], out: Array | None) -> Any:
@@ -228,6 +240,8 @@ def get_item(container: Any, index: Any) -> Any:
     container = present(container, TypeError, "'NoneType' object is not subscriptable")
     if isinstance(container, Array) or (is_number(container) and not python_type(container)):
         return table.functions[operator.getitem].call([container, index], {})
+    if isinstance(container, ArrayProxy):
+        return container.get_item(index)
     if isinstance(container, Range) and is_index(index):
         at = as_index(index)
         within = integers.at_most(-container.count, at), integers.less(at, container.count)
@@ -275,6 +289,8 @@ def set_item(container: Any, index: Any, value: Any) -> None:
     container = present(container, TypeError, f"'NoneType' {message}")
     if isinstance(container, Array):
         table.functions[operator.setitem].call([container, index, value], {})
+    elif isinstance(container, ArrayProxy):
+        container.set_item(index, value)
     elif type(container) in (list, dict):
         require_changeable(container)
         index = static(index, f"an index into this {type_name(container)}")

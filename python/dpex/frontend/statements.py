@@ -8,17 +8,19 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
-from . import calls, expressions, integers, loops, operators
+from . import calls, expressions, integers, loops, operators, table
+from .arrays import Array
 from .attributes import get_attribute
 from .builder import located, negate
 from .checks import Message, Raised, check, compose, errors_at_run_time, fail, refuse
 from .control import branch
 from .frames import Frame
+from .identity import replace_array
 from .iteration import Generator, items_of, unpack
 from .liveness import always_jumps
 from .scalars import nonzero
 from .state import Missing
-from .values import Traced, describe, static
+from .values import Traced, definite, describe, static
 
 
 class NoEffect(Traced):
@@ -85,7 +87,15 @@ def assign(target: ast.expr, value: Any, frame: Frame) -> None:
             for part, item in zip(target.elts, _distribute(target.elts, value), strict=True):
                 assign(part.value if isinstance(part, ast.Starred) else part, item, frame)
         else:
-            _refuse_attribute_target()
+            assert isinstance(target, ast.Attribute)
+            _set_attribute(expressions.evaluate(target.value, frame), target.attr, value, frame)
+
+
+def _set_attribute(owner: Any, name: str, value: Any, frame: Frame) -> None:
+    if not isinstance(owner, Array) or name not in table.setters:
+        _refuse_attribute_target()
+    if (changed := table.setters[name](owner, definite(value))) is not None:
+        replace_array(owner, changed, frame)
 
 
 def _refuse_attribute_target() -> None:
@@ -137,13 +147,14 @@ def _assign(node: ast.Assign | ast.AnnAssign, frame: Frame) -> None:
 def _augmented_assign(node: ast.AugAssign, frame: Frame) -> None:
     def updated(old: Any) -> Any:
         operand = expressions.evaluate(node.value, frame)
-        return operators.operate(operators.FUNCTIONS[type(node.op)], old, operand, in_place=True)
+        return operators.operate(function, old, operand, in_place=True)
 
-    target = node.target
+    target, function = node.target, operators.FUNCTIONS[type(node.op)]
     if isinstance(target, ast.Subscript):
         container, index = expressions.evaluate_all([target.value, target.slice], frame)
         old = operators.get_item(container, index)
-        new = updated(old)
+        operand = expressions.evaluate(node.value, frame)
+        new = operators.update_item(function, container, old, operand)
         held = isinstance(container, list | dict) and not isinstance(index, slice)
         if not (new is old and (held or operators.is_view_of(old, container))):
             operators.set_item(container, index, new)

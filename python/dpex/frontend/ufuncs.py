@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, table
+from . import integers, selections, table
 from .arrays import Array, Point, order_like
 from .broadcasting import broadcast_shapes, require_broadcast
 from .checks import errors_at_run_time, fail, refuse
 from .control import branch
-from .maps import assign, element_at, elementwise, generate, overwrite, shape_of
+from .maps import assign, element_at, generate, overwrite, shape_of
 from .scalars import (
     BOOL,
+    FLOAT16,
+    FLOAT32,
     DType,
     Scalar,
     cast,
@@ -140,7 +142,7 @@ def call_ufunc(
         return results if ufunc.nout > 1 else results[0]
     if where is not True:
         refuse("`where` without `out` leaves elements uninitialised", "Pass `out` as well.")
-    return elementwise(element, *inputs)
+    return selections.elementwise((ufunc, dtypes), element, *inputs)
 
 
 def _element(ufunc: np.ufunc, dtypes: Sequence[DType], *numbers: Scalar) -> Any:
@@ -149,8 +151,10 @@ def _element(ufunc: np.ufunc, dtypes: Sequence[DType], *numbers: Scalar) -> Any:
     if all(x.constant is not None for x in operands):
         with errors_at_run_time():
             result = ufunc(*(x.constant for x in operands))
+    elif dtypes[0] == FLOAT16 and ufunc in (np.nextafter, np.spacing):
+        refuse(f"`numpy.{ufunc.__name__}` is not supported for float16", "Convert to float32.")
     elif (function := _loops.get((ufunc, dtypes[0].kind))) is not None:
-        result = function(*operands)
+        result = function(*(cast(x, FLOAT32) if x.dtype == FLOAT16 else x for x in operands))
     else:
         refuse(f"`numpy.{ufunc.__name__}` is not supported for {dtypes[0]}")
     if ufunc.nout == 1:

@@ -1,112 +1,150 @@
-"""Reading and writing with an index."""
+"""Reading, writing and updating with an index."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array
-from ..frontend.builder import settled
+import numpy as np
+
+from ..frontend import maps, selections
+from ..frontend.arrays import Array, Point, order_like
+from ..frontend.broadcasting import require_broadcast
 from ..frontend.checks import fail, refuse
-from ..frontend.integers import Int
-from ..frontend.maps import assign, copy
-from ..frontend.scalars import cast, dtype_of, is_number
-from ..frontend.state import Partial
-from ..frontend.table import function
-from ..frontend.values import as_array, as_element, as_index, definite, is_index
+from ..frontend.integers import Int, product
+from ..frontend.scalars import Number, Scalar, cast, is_number, python_type
+from ..frontend.scans import flat_element, known_index, unravel
+from ..frontend.scatter import scatter
+from ..frontend.subscripts import Picks, Subscript, read_index
+from ..frontend.table import function, ufunc_method
+from ..frontend.ufuncs import call_ufunc
+from ..frontend.values import as_array, as_element, definite
 
-
-def _bound(bound: Any, default: Int | None) -> Int | None:
-    """Read a part of a slice. One that is None only at run time selects its default."""
-    if isinstance(bound, Partial) and default is not None:
-        given = _bound(bound.value, default)
-        assert given is not None
-        return integers.select(settled(bound.present), given, default)
-    if (bound := definite(bound)) is None:
-        return None
-    if not is_index(bound):
-        fail(TypeError, "slice indices must be integers or None or have an __index__ method")
-    return as_index(bound)
-
-
-def _slice(size: Int, part: slice) -> tuple[Int, Int, Int]:
-    step = _bound(part.step, 1)
-    falls = integers.less(1 if step is None else step, 0)
-    start = _bound(part.start, integers.select(falls, -1, 0))
-    stop = _bound(part.stop, integers.select(falls, -size - 1, size))
-    return views.slice_axis(size, start, stop, step)
-
-
-def _parts(index: Any) -> list[Any]:
-    parts = [definite(part) for part in (index if isinstance(index, tuple) else [index])]
-    for part in parts:
-        if part is None or part is Ellipsis or isinstance(part, slice):
-            continue
-        typed = is_number(part) or isinstance(part, Array)
-        if isinstance(part, tuple | list) or (typed and dtype_of(part).kind == "b"):
-            _refuse_advanced()
-        if isinstance(part, Array) and part.dtype.kind in "iu" and part.ndim:
-            _refuse_advanced()
-        if not is_index(part):
-            fail(
-                IndexError,
-                "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and "
-                "integer or boolean arrays are valid indices",
-            )
-    return parts
-
-
-def _refuse_advanced() -> None:
-    refuse(
-        "indexing with an array, a list or a bool is not supported", "Use numpy.where, or a loop."
-    )
-
-
-def _select(array: Array, parts: list[Any]) -> tuple[Array, bool]:
-    """Give the view for a basic index, and whether NumPy gives its one element instead."""
-    ellipses = [k for k, part in enumerate(parts) if part is Ellipsis]
-    used = sum(part is not None for part in parts) - len(ellipses)
-    if len(ellipses) > 1:
-        fail(IndexError, "an index can only have a single ellipsis ('...')")
-    if used > array.ndim:
-        message = "too many indices for array: array is {}-dimensional, but {} were indexed"
-        fail(IndexError, message, array.ndim, used)
-    gap = ellipses[0] if ellipses else len(parts)
-    axes: list[views.Axis] = []
-    start: list[Int] = []
-    for part in [*parts[:gap], *[slice(None)] * (array.ndim - used), *parts[gap + 1 :]]:
-        axis = len(start)
-        if part is None:
-            axes.append((1, {}))
-        elif isinstance(part, slice):
-            first, step, size = _slice(array.shape[axis], part)
-            axes.append((size, {axis: step}))
-            start.append(first)
-        else:
-            start.append(views.position(as_index(part), array.shape[axis], axis))
-    return views.view(array, axes, start), not axes and not ellipses
+_MISMATCH = (
+    "shape mismatch: value array of shape {} could not be broadcast to indexing result of shape {}"
+)
 
 
 @function(operator.getitem)
-def _get(a: Any, index: Any, /) -> Any:
-    parts = _parts(index)
-    selected, is_element = _select(as_array(a), parts)
-    if is_element:
-        return selected.load(())
-    # A 0-d array as an index counts as an index array, and so makes a copy.
-    return copy(selected) if any(isinstance(part, Array) for part in parts) else selected
+def get_item(a: Any, index: Any, /) -> Any:
+    subscript = read_index(as_array(a), index)
+    view = subscript.view
+    if (mask := subscript.mask) is not None:
+        return selections.select(subscript.placed(view, mask.ndim), mask, subscript.place)
+    if subscript.keys:
+        return _gather(subscript)
+    if subscript.is_element:
+        return view.load(())
+    return maps.copy(view) if subscript.copies else view
+
+
+def _gather(subscript: Subscript) -> Array:
+    view, picked, picks = subscript.view, subscript.picked, Picks(subscript)
+    rank = len(picks.shape)
+    if picked == view.ndim:
+        result: Array = maps.generate(picks.shape, lambda p: view.load(picks.at(p)), picks.order)
+        return result
+    # Apart from the checks, which then come once for each row, the copy can fuse into its reader.
+    positions = picks.stored()
+
+    def element(point: Point) -> Scalar:
+        return view.load((*(known_index(p.load(point[:rank])) for p in positions), *point[rank:]))
+
+    kept = (axis - picked + rank for axis in order_like(view.ndim, view) if axis >= picked)
+    rows = maps.generate((*picks.shape, *view.shape[picked:]), element, (*range(rank), *kept))
+    return subscript.placed(rows, rank)
 
 
 @function(operator.setitem)
-def _set(a: Array, index: Any, value: Any, /) -> None:
+def set_item(a: Array, index: Any, value: Any, /) -> None:
     a.require_writable()
-    target, is_element = _select(a, _parts(index))
-    value = definite(value)
-    source = as_element(value, a.dtype) if is_number(value) else as_array(value, a.dtype)
-    if not is_element:
-        assign(target, source)
+    subscript = read_index(a, index)
+    target, value = subscript.view, definite(value)
+    if not is_number(value):
+        source: Any = as_array(value, a.dtype)
+    elif subscript.keys and not python_type(value):
+        source = cast(value, a.dtype)
+    else:
+        source = as_element(value, a.dtype)
+    if (mask := subscript.mask) is not None:
+        _set_masked(subscript, mask, source, alone=not isinstance(index, tuple) or len(index) == 1)
+    elif subscript.keys:
+        _update(subscript, source, lambda point, new: target.store(point, cast(new, a.dtype)))
+    elif not subscript.is_element:
+        maps.assign(target, source)
     elif not isinstance(source, Array):
         target.store((), source)
     elif source.ndim == 0:
         target.store((), cast(source.load(()), a.dtype))
     else:
         fail(ValueError, "setting an array element with a sequence.")
+
+
+def _set_masked(subscript: Subscript, flags: Array, source: Array | Number, alone: bool) -> None:
+    view, given = subscript.view, maps.shape_of(source)
+    shape = subscript.arrange((selections.mask_of(flags).count, *view.shape[flags.ndim :]), 1)
+    if alone and len(shape) == 1:
+        prefix = "NumPy boolean array indexing assignment "
+        if len(given) > 1:
+            message = "requires a 0 or 1-dimensional input, input has {} dimensions"
+            fail(TypeError, prefix + message, len(given))
+        message = "cannot assign {} input values to the {} output values where the mask is true"
+        require_broadcast(given, shape, prefix + message, *given, *shape)
+    else:
+        require_broadcast(given, shape, _MISMATCH, given, shape)
+    selections.assign(subscript.placed(view, flags.ndim), flags, subscript.place, source)
+
+
+def _update(
+    subscript: Subscript, source: Array | Number, store: Callable[[Point, Number], None]
+) -> None:
+    """Call ``store`` with each point of the view that is indexed, and its value, in order."""
+    view, picks = subscript.view, Picks(subscript)
+    rank, row = len(picks.shape), view.shape[subscript.picked :]
+    shape = subscript.arrange((*picks.shape, *row), rank)
+    require_broadcast(maps.shape_of(source), shape, _MISMATCH, maps.shape_of(source), shape)
+    first, *others = picks.stored()
+    # The copy stays only where the values may overlap the target.
+    staged = maps.copy(source) if isinstance(source, Array) else source
+
+    def position(positions: Array, item: Int) -> Int:
+        return known_index(flat_element(positions, item).load(()))
+
+    def visit(item: Int, target: Int) -> None:
+        where, outer = (target, *(position(p, item) for p in others)), unravel(item, picks.shape)
+
+        def store_in_row(inner: Point) -> None:
+            point = subscript.arrange((*outer, *inner), rank)
+            store((*where, *inner), maps.element_at(staged, shape, point))
+
+        if row:
+            maps.for_each(row, store_in_row)
+        else:
+            store_in_row(())
+
+    scatter(first.size, view.shape[0], lambda item: position(first, item), visit, product(row))
+
+
+@ufunc_method("at")
+def _at(ufunc: np.ufunc, a: Any, indices: Any, b: Any = None, /) -> None:
+    if ufunc.signature is not None:
+        refuse(f"`numpy.{ufunc.__name__}.at` is not supported")
+    if ufunc.nout != 1:
+        fail(ValueError, "Only single output ufuncs supported at this time")
+    if (b is None) != (ufunc.nin == 1):
+        unary = "second operand provided when ufunc is unary"
+        fail(ValueError, "second operand needed for ufunc" if b is None else unary)
+    if not isinstance(a, Array):
+        fail(TypeError, "first operand must be array")
+    a.require_writable("output array")
+    subscript = read_index(a, indices)
+    view = subscript.view
+    operands = [] if b is None else [as_array(b)]
+    if not subscript.keys:
+        call_ufunc(ufunc, view, *operands, out=view, casting="unsafe")
+        return
+
+    def store(point: Point, operand: Number) -> None:
+        new = call_ufunc(ufunc, view.load(point), *([operand] if operands else []))
+        view.store(point, cast(new, a.dtype))
+
+    _update(subscript, operands[0] if operands else 0, store)
