@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dpex
-from support import SIZE, assert_matches_numpy, assert_raises_like_numpy, assert_refused, sample
+from support import SIZE, assert_matches_numpy, assert_raises_like_numpy, sample
 
 INTEGERS = [np.dtype(code) for code in "i1 i2 i4 i8 u1 u2 u4 u8".split()]
 FLOATS = [np.dtype("f4"), np.dtype("f8")]
@@ -175,7 +175,3 @@ def test_zero_dimensional_arrays(on_host):
 )
 def test_errors(on_host, exception, message, function):
     assert_raises_like_numpy(exception, message, function, np.arange(4, dtype="i1"), 300)
-
-
-def test_float16_is_refused(on_host):
-    assert_refused("dtype float16 is not supported", lambda n: np.sin(n), sample(3, "i1"))

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
+import numpy as np
+
 from . import integers
 from .builder import Bit, compute, emit
 from .checks import check
 from .integers import Int, value_of, values_of
 from .ir import BUFFER, Value
 from .overloads import NumPyOperators
-from .scalars import DType, Scalar, part_type
+from .scalars import FLOAT16, DType, Scalar, part_type, reinterpret
 
 type Shape = tuple[Int, ...]
 type Point = tuple[Int, ...]
@@ -20,7 +22,12 @@ type Order = tuple[int, ...]
 """Axes, from the one with the longest stride to the one with the shortest."""
 
 
+_HALF_BITS: DType = np.dtype(np.uint16)
+
+
 def element_type(dtype: DType) -> str:
+    if dtype == FLOAT16:
+        return part_type(_HALF_BITS)
     return f"complex<{part_type(dtype)}>" if dtype.kind == "c" else part_type(dtype)
 
 
@@ -114,6 +121,8 @@ class Array(NumPyOperators):
         """Read the element at a point that is known to be in range."""
         type = element_type(self.dtype)
         [value] = emit("array.load", *self._address(point), types=[type])
+        if self.dtype == FLOAT16:
+            return reinterpret(Scalar(_HALF_BITS, (value,)), FLOAT16)
         if self.dtype.kind != "c":
             return Scalar(self.dtype, (value,))
         half = part_type(self.dtype)
@@ -124,6 +133,8 @@ class Array(NumPyOperators):
         """Write an element of this dtype at a point in range. See `require_writable`."""
         assert element.dtype == self.dtype
         value, type = element.parts[0], element_type(self.dtype)
+        if self.dtype == FLOAT16:
+            value = reinterpret(element, _HALF_BITS).value
         if self.dtype.kind == "c":
             value = compute(type, "complex.create", element.parts, f" : {type}")
         emit("array.store", value, ", ", *self._address(point))

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import integers
+from . import float16, integers
 from .builder import (
     Bit,
     all_of,
@@ -36,6 +36,8 @@ BOOL: DType = np.dtype(np.bool)
 INT32: DType = np.dtype(np.int32)
 INT64: DType = np.dtype(np.int64)
 UINT64: DType = np.dtype(np.uint64)
+FLOAT16: DType = np.dtype(np.float16)
+FLOAT32: DType = np.dtype(np.float32)
 FLOAT64: DType = np.dtype(np.float64)
 
 _PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "f": float, "c": complex}
@@ -85,14 +87,15 @@ def part_dtype(dtype: DType) -> DType:
 
 
 def is_supported(dtype: DType) -> bool:
-    return dtype.isnative and dtype.char in "?bBhHiIlLqQfdFD"
+    return dtype.isnative and dtype.char in "?bBhHiIlLqQefdFD"
 
 
 def part_type(dtype: DType) -> str:
     """Give the MLIR type of a number, or of each half of a complex one."""
     if not is_supported(dtype):
-        remedy = "Convert to float32 first: NumPy's float functions give float16 for 8-bit input."
-        refuse(f"dtype {dtype} is not supported", remedy if dtype.char == "e" else "")
+        refuse(f"dtype {dtype} is not supported")
+    if dtype == FLOAT16:
+        return part_type(FLOAT32)
     if dtype.kind == "b":
         return BIT
     return f"{'i' if dtype.kind in 'iu' else 'f'}{8 * part_dtype(dtype).itemsize}"
@@ -178,6 +181,8 @@ def _convert(name: str, value: Value, type: str) -> Value:
 
 def reinterpret(x: Scalar, dtype: DType) -> Scalar:
     """Read the bits of a real scalar as another dtype of the same size."""
+    if x.dtype != dtype and FLOAT16 in (x.dtype, dtype):
+        return float16.from_bits(x) if dtype == FLOAT16 else cast(float16.to_bits(x), dtype)
     type = part_type(dtype)
     return Scalar(dtype, (x.value if type == x.value.type else _convert("bitcast", x.value, type),))
 
@@ -205,6 +210,10 @@ def cast(x: Number, dtype: DType) -> Scalar:
         return Scalar(dtype, x.parts)
     if x.constant is not None:
         return _constant(x.constant, dtype)
+    if x.dtype == FLOAT16:
+        return cast(Scalar(FLOAT32, x.parts), dtype)
+    if dtype == FLOAT16:
+        return float16.rounded(cast(x, FLOAT64 if x.real.dtype == FLOAT64 else FLOAT32))
     if dtype.kind == "b":
         return Scalar(BOOL, (bit_value(nonzero(x)),))
     if dtype.kind == "c":
@@ -294,6 +303,7 @@ def to_int(x: Number) -> Int:
     too_large = "this value does not fit in an int, which has 64 bits in compiled code"
     if x.dtype.kind == "f":
         check(negate(nonzero(np.isnan(x))), ValueError, "cannot convert float NaN to integer")
+        x = cast(x, np.promote_types(x.dtype, FLOAT32))
         finite = negate(nonzero(np.isinf(x)))
         check(finite, OverflowError, "cannot convert float infinity to integer")
         check(nonzero((x >= -(2.0**63)) & (x < 2.0**63)), OverflowError, too_large)

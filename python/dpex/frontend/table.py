@@ -27,6 +27,7 @@ type Implementation = Callable[..., Any]
 _MIRRORS = ("dpnp", "dpex.numpy")
 _FOREIGN = ("scipy.special", "scipy.linalg", "numba")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
+_OWN_NESTED = ("numpy.lib.stride_tricks",)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Entry:
 functions: dict[Any, Entry] = {}
 methods: dict[str, Entry] = {}
 attributes: dict[str, Implementation] = {}
+setters: dict[str, Implementation] = {}
 ufunc_methods: dict[str, Entry] = {}
 
 
@@ -103,6 +105,16 @@ def attribute[F: Implementation](*names: str) -> Callable[[F], F]:
     return register
 
 
+def setter[F: Implementation](name: str) -> Callable[[F], F]:
+    """Implement assignment to an array's attribute. A result is what the array becomes."""
+
+    def register(implementation: F) -> F:
+        setters[name] = implementation
+        return implementation
+
+    return register
+
+
 @functools.cache
 def load() -> None:
     """Import the modules that fill the table. Each one in ``dpex.numpy`` is found by itself."""
@@ -128,7 +140,7 @@ def name_of(target: Any) -> str:
     name = getattr(target, "__name__", type(target).__name__)
     if vars(np).get(name) is target:
         return f"numpy.{name}"
-    return (_name_in(_OWN + _FOREIGN, target) or name).removeprefix("builtins.")
+    return (_name_in(_OWN + _OWN_NESTED + _FOREIGN, target) or name).removeprefix("builtins.")
 
 
 def mirrored(module: ModuleType, name: str) -> Any:

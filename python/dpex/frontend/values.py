@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import abc
 from types import ModuleType
 from typing import Any
 
@@ -40,6 +41,19 @@ class Traced:
 
     def truth(self) -> Bit:
         return True
+
+
+class ArrayProxy(Traced, abc.ABC):
+    """Stands for an array's elements, with its own rules for indexing, as ``a.flat`` does."""
+
+    @abc.abstractmethod
+    def contents(self) -> Array: ...
+
+    @abc.abstractmethod
+    def get_item(self, index: Any) -> Any: ...
+
+    @abc.abstractmethod
+    def set_item(self, index: Any, value: Any) -> None: ...
 
 
 def class_of(x: Any) -> type:
@@ -157,11 +171,16 @@ def as_index(x: Any) -> Int:
     return to_int(as_number(x))
 
 
+def as_indices(x: Any) -> tuple[Int, ...]:
+    """Read an int, or a sequence of them."""
+    if isinstance(x, Array) and x.ndim == 1:
+        x = [x.load([i]) for i in range(static(x.shape[0], "the length of a shape"))]
+    return tuple(map(as_index, x if isinstance(x, tuple | list) else [x]))
+
+
 def as_shape(shape: Any) -> Shape:
     """Read the shape of a new array."""
-    if isinstance(shape, Array) and shape.ndim == 1:
-        shape = [shape.load([i]) for i in range(static(shape.shape[0], "the length of a shape"))]
-    sizes = [as_index(size) for size in (shape if isinstance(shape, tuple | list) else [shape])]
+    sizes = as_indices(shape)
     for size in sizes:
         if isinstance(size, int) and not integers.fits(size):
             fail(ValueError, "Maximum allowed dimension exceeded")
@@ -176,6 +195,11 @@ def as_axes(axis: Any, rank: int) -> tuple[int, ...]:
     axis = static(axis, "an axis")
     with errors_at_run_time():
         return tuple(np.lib.array_utils.normalize_axis_tuple(axis, rank))
+
+
+def as_axis(axis: Any, rank: int) -> int:
+    [position] = as_axes(as_index(axis), rank)
+    return position
 
 
 def as_dtype(dtype: Any, default: DType | None = None) -> DType:
@@ -211,6 +235,8 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
     """Give an array as it is, or make one of a number or of nested sequences."""
     if isinstance(x, Array):
         return x
+    if isinstance(x, ArrayProxy):
+        return x.contents()
     leaves: list[tuple[tuple[int, ...], Any]] = []
     uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
 

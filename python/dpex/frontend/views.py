@@ -31,6 +31,10 @@ def view(array: Array, axes: Sequence[Axis], start: Sequence[Int] | None = None)
     return Array(array.root, tuple(size for size, _ in axes), origin, tuple(steps), array.writable)
 
 
+def axes_of(array: Array) -> list[Axis]:
+    return [(size, {axis: 1}) for axis, size in enumerate(array.shape)]
+
+
 def transpose(array: Array, axes: Sequence[int]) -> Array:
     """Permute the axes. An axis that is left out stays at index 0."""
     return view(array, [(array.shape[axis], {axis: 1}) for axis in axes])
@@ -122,7 +126,7 @@ def _within_reach(bound: Int) -> Int:
 
 def narrow(array: Array, axis: int, first: Int, size: Int, step: Int = 1) -> Array:
     """Keep ``size`` positions of one axis, which are known to be in range."""
-    axes: list[Axis] = [(n, {a: 1}) for a, n in enumerate(array.shape)]
+    axes = axes_of(array)
     axes[axis] = size, {axis: step}
     return view(array, axes, _along(array, axis, first))
 

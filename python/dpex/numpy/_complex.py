@@ -11,6 +11,8 @@ from ._arithmetic import multiplied_power
 
 # NumPy multiplies out whole powers below this.
 _MAX_MULTIPLIED = 100
+# Beyond this, the real part of tanh is 1 to within rounding.
+_TANH_SATURATES = 20
 
 
 def pair(real: Number, imag: Number) -> Scalar:
@@ -57,6 +59,11 @@ loop(np.log10, "c")(lambda z: _scaled(np.log(z), 1 / math.log(10)))
 loop(np.exp2, "c")(lambda z: np.exp(_scaled(z, math.log(2))))
 loop(np.sin, "c")(lambda z: _turned_back(np.sinh(_turned(z))))
 loop(np.cos, "c")(lambda z: np.cosh(_turned(z)))
+loop(np.tan, "c")(lambda z: _turned_back(np.tanh(_turned(z))))
+loop(np.arctan, "c")(lambda z: _turned_back(np.arctanh(_turned(z))))
+loop(np.arcsinh, "c")(lambda z: _turned_back(np.arcsin(_turned(z))))
+loop(np.log1p, "c")(lambda z: np.log(pair(z.real + 1, z.imag)))
+loop(np.float_power, "c")(np.power)
 
 
 def _before(z: Scalar, w: Scalar) -> Any:
@@ -111,6 +118,61 @@ def _sinh(z: Scalar) -> Scalar:
 @loop(np.cosh, "c")
 def _cosh(z: Scalar) -> Scalar:
     return pair(np.cosh(z.real) * np.cos(z.imag), _times(np.sinh(z.real), np.sin(z.imag)))
+
+
+@loop(np.tanh, "c")
+def _tanh(z: Scalar) -> Any:
+    slope, rise = np.tan(z.imag), np.sinh(z.real)
+    growth = (1 + slope * slope) * rise
+    near = _scaled(pair(growth * np.cosh(z.real), slope), 1 / (1 + growth * rise))
+    far = pair(np.copysign(1, z.real), 2 * np.sin(2 * z.imag) * np.exp(-2 * abs(z.real)))
+    return select(abs(z.real) > _TANH_SATURATES, far, near)
+
+
+@loop(np.expm1, "c")
+def _expm1(z: Scalar) -> Scalar:
+    real = np.expm1(z.real) * np.cos(z.imag) - 2 * np.sin(z.imag / 2) ** 2
+    return pair(real, np.exp(z.real) * np.sin(z.imag))
+
+
+@loop(np.sign, "c")
+def _sign(z: Scalar) -> Any:
+    size = abs(z)
+    unit = pair(*(select(np.isinf(x), np.sign(x), x / size) for x in (z.real, z.imag)))
+    return select(z == 0, 0, unit)
+
+
+def _roots_around_one(z: Scalar) -> tuple[Any, Any]:
+    """Give the roots of ``1 - z`` and ``1 + z``. A zero's sign picks the side of a branch cut."""
+    return np.sqrt(pair(1 - z.real, -z.imag)), np.sqrt(pair(1 + z.real, z.imag))
+
+
+@loop(np.arcsin, "c")
+def _arcsin(z: Scalar) -> Scalar:
+    below, above = _roots_around_one(z)
+    real = np.arctan2(z.real, (below * above).real)
+    return pair(real, np.arcsinh((np.conjugate(below) * above).imag))
+
+
+@loop(np.arccos, "c")
+def _arccos(z: Scalar) -> Scalar:
+    below, above = _roots_around_one(z)
+    real = 2 * np.arctan2(below.real, above.real)
+    return pair(real, np.arcsinh((np.conjugate(above) * below).imag))
+
+
+@loop(np.arccosh, "c")
+def _arccosh(z: Scalar) -> Scalar:
+    angle: Any = np.arccos(z)
+    return pair(abs(angle.imag), np.copysign(angle.real, z.imag))
+
+
+@loop(np.arctanh, "c")
+def _arctanh(z: Scalar) -> Scalar:
+    x, y = abs(z.real), z.imag
+    distance = np.hypot(1 - x, y)
+    real = np.log1p(x / distance * 4 / distance) / 4
+    return pair(np.copysign(real, z.real), np.arctan2(2 * y, (1 - x) * (1 + x) - y * y) / 2)
 
 
 @loop(np.power, "c")

@@ -8,12 +8,14 @@ import numpy as np
 
 from ..frontend import integers
 from ..frontend.arrays import Array, allocate
-from ..frontend.builder import any_of
+from ..frontend.broadcasting import require_broadcast
+from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, fail, refuse
 from ..frontend.iteration import Range
-from ..frontend.maps import assign, copy, generate, shape_of
+from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
 from ..frontend.operators import operate
 from ..frontend.scalars import (
+    BOOL,
     FLOAT64,
     INT64,
     cast,
@@ -21,11 +23,14 @@ from ..frontend.scalars import (
     dtype_of,
     fits_in,
     nonzero,
+    python_type,
+    result_type,
     select,
     to_int,
 )
 from ..frontend.table import function, method
 from ..frontend.values import (
+    ArrayProxy,
     as_array,
     as_dtype,
     as_element,
@@ -34,7 +39,12 @@ from ..frontend.values import (
     as_order,
     as_shape,
     definite,
+    static,
+    type_name,
 )
+from ._axes import with_rank
+from ._dtypes import converted, require_castable
+from ._reshaping import is_contiguous
 
 
 def _filled(array: Array, value: Any) -> Array:
@@ -138,14 +148,60 @@ def _copy_method(a: Any, order: Any = "C") -> Any:
     return _copy(a, order) if isinstance(a, Array) else a
 
 
-@function(np.asarray)
-def _asarray(a: Any, dtype: Any = None) -> Array:
-    array = as_array(definite(a), None if dtype is None else as_dtype(dtype))
-    target = as_dtype(dtype, array.dtype)
-    return array if target == array.dtype else copy(array, target)
+def _as_array(source: Any, dtype: Any, order: Any, copy: Any) -> Array:
+    if isinstance(source, range | Range):
+        source = _arange(source.start, source.stop, source.step, dtype)
+    array = as_array(source, None if dtype is None else as_dtype(dtype))
+    target, copy = as_dtype(dtype, array.dtype), static(copy, "`copy`")
+    shared = array is source or isinstance(source, ArrayProxy)
+    if copy is not None and not copy:
+        layout = str(order).upper()
+        fits = layout not in ("C", "F") or is_contiguous(array, as_order(layout, array.ndim))
+        message = "Unable to avoid copy while creating an array as requested."
+        check(all_of(shared, target == array.dtype, fits), ValueError, message)
+    return converted(array, target, order, always=bool(copy) and shared)
+
+
+@function(np.asarray, np.asanyarray)
+def _asarray(a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) -> Array:
+    return _as_array(a, dtype, order, copy)
 
 
 @function(np.array)
-def _array(object: Any, dtype: Any = None) -> Array:
-    array = _asarray(object, dtype)
-    return copy(array) if array is definite(object) else array
+def _array(
+    object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0
+) -> Array:
+    return with_rank(_as_array(object, dtype, order, copy), static(ndmin, "`ndmin`"))
+
+
+function(np.ascontiguousarray)(lambda a, dtype=None: with_rank(_asarray(a, dtype, "C"), 1))
+function(np.asfortranarray)(lambda a, dtype=None: with_rank(_asarray(a, dtype, "F"), 1))
+
+
+@function(np.ndarray)
+def _ndarray(shape: Any, dtype: Any = None, *, order: Any = None) -> Array:
+    return _new(None, shape, dtype, order)
+
+
+@function(np.copyto)
+def _copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    if not isinstance(dst, Array):
+        fail(TypeError, "copyto() argument 1 must be a numpy.ndarray, not {}", type_name(dst))
+    source, mask = as_operand(src), as_operand(where)
+    if python_type(source):
+        source = coerce(source, result_type(source, dst))
+    require_castable(source.dtype, dst.dtype, casting)
+    if mask is True:
+        assign(dst, source)
+        return
+    require_castable(dtype_of(mask), BOOL, "safe" if isinstance(where, Array) else "unsafe")
+    dst.require_writable()
+    for x in source, mask:
+        message = "could not broadcast input array from shape {} into shape {}"
+        require_broadcast(shape_of(x), dst.shape, message, shape_of(x), dst.shape)
+
+    def element(point: Any) -> Any:
+        new = cast(element_at(source, dst.shape, point), dst.dtype)
+        return select(element_at(mask, dst.shape, point), new, dst.load(point))
+
+    overwrite(dst, element)

@@ -7,11 +7,14 @@ import numpy as np
 
 from ..frontend import integers, maps
 from ..frontend.arrays import Array
-from ..frontend.checks import check, errors_at_run_time, fail, refuse
-from ..frontend.scalars import as_python, cast, construct, is_number, python_type
+from ..frontend.checks import check, errors_at_run_time, refuse
+from ..frontend.iteration import unpack
+from ..frontend.operators import get_item, tracked
+from ..frontend.scalars import DType, as_python, cast, construct, is_number, python_type
 from ..frontend.statements import NoEffect
-from ..frontend.table import attribute, function, method
-from ..frontend.values import as_array, as_dtype, as_order, definite, static
+from ..frontend.table import attribute, attributes, function, method
+from ..frontend.values import as_array, as_dtype, as_index, as_indices, as_order, definite, static
+from ._reshaping import contiguous
 
 attribute("dtype")(lambda a: a.dtype)
 attribute("itemsize")(lambda a: a.dtype.itemsize)
@@ -36,35 +39,55 @@ for _code in "?bBhHiIlLqQefdFD":
     _scalar_type(np.dtype(_code).type)
 
 
+def require_castable(source: DType, target: DType, casting: Any) -> None:
+    rule = static(casting, "`casting`")
+    with errors_at_run_time():
+        allowed = bool(np.can_cast(source, target, rule))
+    message = "Cannot cast array data from dtype('{}') to dtype('{}') according to the rule '{}'"
+    check(allowed, TypeError, message, source.name, target.name, rule)
+
+
 @function(np.astype)
 @method("astype")
 def _astype(
     a: Any, dtype: Any, order: Any = "K", casting: Any = "unsafe", *, copy: Any = True
 ) -> Any:
     dtype = as_dtype(dtype)
-    with errors_at_run_time():
-        allowed = np.can_cast(a.dtype, dtype, static(casting, "`casting`"))
-    if not allowed:
-        message = (
-            "Cannot cast array data from dtype('{}') to dtype('{}') according to the rule '{}'"
-        )
-        fail(TypeError, message, a.dtype.name, dtype.name, casting)
+    require_castable(a.dtype, dtype, casting)
     if not isinstance(a, Array):
         return cast(a, dtype)
-    if not static(copy, "`copy`") and dtype == a.dtype:
-        if order != "K":
-            refuse("`astype` with both `order` and `copy=False` is not supported")
-        return a
-    return maps.copy(a, dtype, as_order(order, a.ndim, a))
+    return converted(a, dtype, order, always=static(copy, "`copy`"))
+
+
+def converted(a: Array, dtype: DType, order: Any, *, always: bool) -> Array:
+    """Give an array this dtype and order. Unless ``always``, it is copied only if it must be."""
+    layout = as_order(order or "K", a.ndim, a)
+    if always or dtype != a.dtype:
+        return maps.copy(a, dtype, layout)
+    return a if str(order or "K").upper() in "AK" else contiguous(a, layout)
 
 
 @method("item")
-def _item(a: Any) -> Any:
-    if isinstance(a, Array):
+def _item(a: Any, *index: Any) -> Any:
+    a = as_array(a) if index else a
+    if len(index) == 1 and not isinstance(index[0], tuple):
+        a = get_item(attributes["flat"](a), as_index(index[0]))
+    elif index:
+        point = as_indices(index[0] if len(index) == 1 else index)
+        check(len(point) == a.ndim, ValueError, "incorrect number of indices for array")
+        a = get_item(a, point)
+    elif isinstance(a, Array):
         message = "can only convert an array of size 1 to a Python scalar"
         check(integers.equal(a.size, 1), ValueError, message)
         a = a.load((0,) * a.ndim)
     return as_python(a)
+
+
+@method("tolist")
+def _tolist(a: Any) -> Any:
+    if isinstance(a, Array) and a.ndim:
+        return tracked([_tolist(row) for row in unpack(a)])
+    return _item(a)
 
 
 def _sample(x: Any) -> Any:

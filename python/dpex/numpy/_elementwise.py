@@ -1,13 +1,16 @@
 """Elementwise functions that are not ufuncs."""
 
+import functools
+import sys
 from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
+from ..frontend import integers, selections
 from ..frontend.arrays import Array
-from ..frontend.checks import fail, refuse
-from ..frontend.maps import elementwise
+from ..frontend.checks import check, fail, refuse
+from ..frontend.control import loop
+from ..frontend.maps import assign, elementwise
 from ..frontend.scalars import (
     FLOAT64,
     Scalar,
@@ -18,9 +21,13 @@ from ..frontend.scalars import (
     result_type,
     select,
 )
-from ..frontend.table import function, method
+from ..frontend.table import function, functions, method
 from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_index, as_operand, definite, static
+from ..frontend.values import as_array, as_index, as_operand, definite, static, truth
+from ._complex import pair
+
+# A polynomial up to this long is straight-line code, which vectorises and fuses.
+_MAX_UNROLLED = 32
 
 
 def _strong(x: Any) -> Any:
@@ -30,9 +37,9 @@ def _strong(x: Any) -> Any:
 
 
 @function(np.where)
-def _where(condition: Any, x: Any = None, y: Any = None, /) -> Array:
+def _where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     if x is None and y is None:
-        refuse("`numpy.where` with one argument is not supported", "Pass `x` and `y` as well.")
+        return functions[np.nonzero].call([condition], {})
     if x is None or y is None:
         fail(ValueError, "either both or neither of x and y should be given")
     choices = as_operand(x), as_operand(y)
@@ -42,7 +49,7 @@ def _where(condition: Any, x: Any = None, y: Any = None, /) -> Array:
         return select(test, cast(chosen, dtype), cast(other, dtype))
 
     converted = (c if isinstance(c, Array) else coerce(c, dtype) for c in choices)
-    return as_array(elementwise(element, as_operand(condition), *converted))
+    return as_array(selections.elementwise(np.where, element, as_operand(condition), *converted))
 
 
 @function(np.clip)
@@ -83,21 +90,103 @@ def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> A
 
 @function(np.round, np.around)
 @method("round")
-def _round(a: Any, decimals: Any = 0) -> Any:
+def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
     a, digits = _strong(a), static(as_index(decimals), "`decimals`")
-    if a.dtype.kind in "bc":
-        refuse(f"`numpy.round` is not supported for {a.dtype}")
-    scale = 10.0 ** abs(digits)
+    if a.dtype.kind == "b":
+        refuse("`numpy.round` is not supported for bool")
+    if out is not None and getattr(out, "dtype", None) != a.dtype:
+        refuse("`numpy.round` is supported only with an `out` of the same dtype")
+    scale = 10.0 ** abs(digits) if abs(digits) <= sys.float_info.max_10_exp else np.inf
 
     def element(x: Scalar) -> Any:
+        if x.dtype.kind == "c":
+            return pair(element(x.real), element(x.imag))
         if digits >= 0:
             return np.rint(x * scale) / scale if x.dtype.kind == "f" else x
         wide = x if x.dtype.kind == "f" else cast(x, FLOAT64)
         return cast(np.rint(wide / scale) * scale, x.dtype)
 
-    return elementwise(element, a)
+    result = elementwise(element, a)
+    return result if out is None else call_ufunc(np.positive, result, out=out)
 
 
 @method("conj", "conjugate")
 def _conjugate(a: Any) -> Any:
     return np.conjugate(a) if a.dtype.kind == "c" else a
+
+
+function(np.fix)(lambda x: np.trunc(_strong(x)))
+function(np.isreal)(lambda x: elementwise(lambda z: z.imag == 0, _strong(x)))
+function(np.iscomplex)(lambda x: elementwise(lambda z: z.imag != 0, _strong(x)))
+
+
+def _is_infinity(x: Any, infinity: float) -> Any:
+    x = _strong(x)
+    check(x.dtype.kind != "c", TypeError, "the sign of a complex infinity would be ambiguous")
+    return x == infinity
+
+
+function(np.isposinf)(lambda x: _is_infinity(x, np.inf))
+function(np.isneginf)(lambda x: _is_infinity(x, -np.inf))
+
+
+@function(np.angle)
+def _angle(z: Any, deg: Any = False) -> Any:
+    def element(x: Scalar) -> Any:
+        angle = np.arctan2(x.imag if x.dtype.kind == "c" else 0, x.real)
+        return select(truth(deg), angle * (180 / np.pi), angle)
+
+    return elementwise(element, _strong(z))
+
+
+@function(np.sinc)
+def _sinc(x: Any) -> Any:
+    def element(number: Scalar) -> Any:
+        angle = np.pi * number
+        return select(angle, np.sin(angle) / angle, 1)
+
+    return elementwise(element, _strong(x))
+
+
+@function(np.nan_to_num)
+def _nan_to_num(
+    x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Any:
+    a = _strong(x)
+
+    def element(number: Scalar, *stand_ins: Any) -> Any:
+        if number.dtype.kind == "c":
+            return pair(element(number.real, *stand_ins), element(number.imag, *stand_ins))
+        tests = np.isnan(number), number == np.inf, number == -np.inf
+        for test, stand_in in zip(tests, stand_ins, strict=False):
+            number = select(test, cast(stand_in, number.dtype), number)
+        return number
+
+    given = []
+    if a.dtype.kind in "fc":
+        most = np.finfo(a.dtype).max
+        given = [nan, most if posinf is None else posinf, -most if neginf is None else neginf]
+    result = elementwise(element, a, *map(as_operand, given))
+    if static(copy, "`copy`") or not isinstance(x, Array):
+        return result
+    if given:
+        assign(x, result)
+    return x if x.ndim else result
+
+
+@function(np.polyval)
+def _polyval(p: Any, x: Any) -> Any:
+    coefficients, points = as_array(p), _strong(x)
+    if coefficients.ndim != 1:
+        refuse("`numpy.polyval` is supported only for a vector of coefficients")
+    count, dtype = coefficients.size, result_type(coefficients, points)
+
+    def element(at: Scalar) -> Any:
+        def step(k: Any, total: Any) -> Any:
+            return total * at + coefficients.load([k])
+
+        if isinstance(count, int) and count <= _MAX_UNROLLED:
+            return functools.reduce(lambda total, k: step(k, total), range(count), cast(0, dtype))
+        return loop(0, count, cast(0, dtype), step)
+
+    return elementwise(element, points)

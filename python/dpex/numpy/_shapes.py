@@ -1,4 +1,4 @@
-"""The shape of an array, and views that change it."""
+"""The shape and layout of an array, and the halves of a complex one."""
 
 import dataclasses
 from typing import Any
@@ -9,11 +9,11 @@ from ..frontend import integers, views
 from ..frontend.arrays import Array, allocate, order_like
 from ..frontend.checks import fail
 from ..frontend.integers import Int
-from ..frontend.iteration import ItemIterator, Items
 from ..frontend.maps import assign, shape_of
+from ..frontend.operators import set_item
 from ..frontend.scalars import as_python, cast, dtype_of, part_dtype, python_type
-from ..frontend.table import attribute, function, method
-from ..frontend.values import as_array, as_axes, as_operand, as_shape
+from ..frontend.table import attribute, function, setter
+from ..frontend.values import as_array, as_axes, as_operand
 
 
 @function(np.shape)
@@ -38,21 +38,9 @@ def _size(a: Any, axis: Any = None) -> Int:
 attribute("nbytes")(lambda a: _size(a) * a.dtype.itemsize)
 
 
-@function(np.transpose)
-def _transpose(a: Any, axes: Any = None) -> Array:
-    a = as_array(a)
-    order = as_axes(axes, a.ndim)
-    if len(order) != a.ndim:
-        fail(ValueError, "axes don't match array")
-    return views.transpose(a, order[::-1] if axes is None else order)
-
-
-@attribute("T")
-@method("transpose")
-def _transpose_method(a: Any, *axes: Any) -> Any:
-    if not isinstance(a, Array):
-        return a
-    return _transpose(a, axes[0] if len(axes) == 1 else axes or None)
+@attribute("strides")
+def _strides(a: Any) -> tuple[Int, ...]:
+    return tuple(stride * a.dtype.itemsize for stride in as_array(a).strides)
 
 
 def _half(a: Any, which: int) -> Any:
@@ -81,15 +69,13 @@ function(np.real)(attribute("real")(lambda val: _half(val, 0)))
 function(np.imag)(attribute("imag")(lambda val: _half(val, 1)))
 
 
-@function(np.ndindex)
-def _ndindex(*shape: Any) -> ItemIterator:
-    sizes = as_shape(shape[0] if len(shape) == 1 else shape)
+@setter("real")
+def _set_real(a: Array, value: Any) -> None:
+    set_item(_half(a, 0), ..., value)
 
-    def point(position: Int) -> tuple[Int, ...]:
-        indices: list[Int] = []
-        for size in reversed(sizes[1:]):
-            position, index = integers.divide(position, size)
-            indices.insert(0, index)
-        return (position, *indices) if sizes else ()
 
-    return ItemIterator(Items(integers.product(sizes), point))
+@setter("imag")
+def _set_imag(a: Array, value: Any) -> None:
+    if a.dtype.kind != "c":
+        fail(TypeError, "array does not have imaginary part to set")
+    set_item(_half(a, 1), ..., value)

@@ -1,0 +1,135 @@
+"""Diagonals and triangles."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, views
+from ..frontend.arrays import Array, Point
+from ..frontend.builder import Bit, all_of
+from ..frontend.checks import check, fail
+from ..frontend.control import branch
+from ..frontend.integers import Int, maximum, minimum
+from ..frontend.maps import generate
+from ..frontend.operators import set_item
+from ..frontend.scalars import BOOL, FLOAT64, INT64, boolean, cast, select
+from ..frontend.table import attributes, function, functions, method
+from ..frontend.values import as_array, as_axis, as_dtype, as_index, as_order, as_shape, static
+from ._axes import broadcast_to
+from ._reshaping import flat_for_reading
+
+type Relation = Callable[[Int, Int], Bit]
+
+
+def _indicator(relation: Relation, shape: Any, k: Any, dtype: Any, order: Any = "C") -> Any:
+    """Make ones where the number of an element's diagonal has a relation to ``k``."""
+    offset, target = as_index(k), as_dtype(dtype, FLOAT64)
+
+    def element(point: Point) -> Any:
+        return cast(boolean(relation(point[1] - point[0], offset)), target)
+
+    return generate(as_shape(shape), element, as_order(order, 2))
+
+
+@function(np.eye)
+def _eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = "C") -> Any:  # noqa: N803
+    return _indicator(integers.equal, (N, N if M is None else M), k, dtype, order)
+
+
+function(np.identity)(lambda n, dtype=None: _eye(n, dtype=dtype))
+
+
+def _clamped_shape(rows: Any, columns: Any) -> tuple[Int, Int]:
+    return maximum(as_index(rows), 0), maximum(as_index(rows if columns is None else columns), 0)
+
+
+@function(np.tri)
+def _tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Any:  # noqa: N803
+    return _indicator(integers.at_most, _clamped_shape(N, M), k, dtype)
+
+
+def _triangle(keep: Any, indices: Any, indices_from: Any, relation: Relation) -> None:
+    @function(keep)
+    def triangle(m: Any, k: Any = 0) -> Any:
+        a, offset = as_array(m), as_index(k)
+        check(a.ndim > 0, TypeError, "a triangle needs an array with at least one axis")
+        a = broadcast_to(a, a.shape * 2) if a.ndim == 1 else a
+
+        def element(point: Point) -> Any:
+            return select(relation(point[-1] - point[-2], offset), a.load(point), cast(0, a.dtype))
+
+        return generate(a.shape, element)
+
+    @function(indices)
+    def positions(n: Any, k: Any = 0, m: Any = None) -> Any:
+        return functions[np.nonzero].call([_indicator(relation, _clamped_shape(n, m), k, BOOL)], {})
+
+    @function(indices_from)
+    def positions_from(arr: Any, k: Any = 0) -> Any:
+        check(as_array(arr).ndim == 2, ValueError, "input array must be 2-d")
+        return positions(arr.shape[0], k, arr.shape[1])
+
+
+_triangle(np.tril, np.tril_indices, np.tril_indices_from, integers.at_most)
+_triangle(np.triu, np.triu_indices, np.triu_indices_from, lambda d, k: integers.at_most(k, d))
+
+
+@function(np.diagonal)
+@method("diagonal")
+def _diagonal(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Array:
+    a, offset = as_array(a), as_index(offset)
+    check(a.ndim >= 2, ValueError, "diag requires an array of at least two dimensions")
+    down, across = as_axis(axis1, a.ndim), as_axis(axis2, a.ndim)
+    check(down != across, ValueError, "axis1 and axis2 cannot be the same")
+    start = {down: maximum(-offset, 0), across: maximum(offset, 0)}
+    size = maximum(minimum(*(a.shape[k] - first for k, first in start.items())), 0)
+    axes = [axis for k, axis in enumerate(views.axes_of(a)) if k not in start]
+    origin = [start.get(k, 0) for k in range(a.ndim)]
+    view = views.view(a, [*axes, (size, {down: 1, across: 1})], origin)
+    return dataclasses.replace(view, writable=False)
+
+
+@function(np.diag)
+def _diag(v: Any, k: Any = 0) -> Any:
+    v, offset = as_array(v), as_index(k)
+    if v.ndim == 2:
+        return _diagonal(v, offset)
+    check(v.ndim == 1, ValueError, "Input must be 1- or 2-d.")
+    size = v.shape[0] + maximum(maximum(offset, -offset), 0)
+
+    def element(point: Point) -> Any:
+        on_it = integers.equal(point[1] - point[0], offset)
+        return branch(on_it, lambda: v.load([minimum(*point)]), lambda: cast(0, v.dtype))
+
+    return generate((size, size), element)
+
+
+function(np.diagflat)(lambda v, k=0: _diag(flat_for_reading(v), k))
+
+
+@function(np.fill_diagonal)
+def _fill_diagonal(a: Any, val: Any) -> None:
+    if not isinstance(a, Array) or a.ndim < 2:
+        fail(ValueError, "array must be at least 2-d")
+    if a.ndim > 2:
+        cubic = all_of(*(integers.equal(size, a.shape[0]) for size in a.shape))
+        check(cubic, ValueError, "All dimensions of input must be of equal length")
+    line = views.view(a, [(minimum(*a.shape[:2]), dict.fromkeys(range(a.ndim), 1))])
+    set_item(attributes["flat"](line), slice(None), val)
+
+
+@function(np.diag_indices)
+def _diag_indices(n: Any, ndim: Any = 2) -> Any:
+    positions = generate((maximum(as_index(n), 0),), lambda point: cast(point[0], INT64))
+    return (positions,) * static(ndim, "`ndim`")
+
+
+@function(np.diag_indices_from)
+def _diag_indices_from(arr: Any) -> Any:
+    a = as_array(arr)
+    check(a.ndim >= 2, ValueError, "input array must be at least 2-d")
+    cubic = all_of(*(integers.equal(size, a.shape[0]) for size in a.shape))
+    check(cubic, ValueError, "All dimensions of input must be of equal length")
+    return _diag_indices(a.shape[0], a.ndim)

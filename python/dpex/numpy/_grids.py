@@ -1,0 +1,216 @@
+"""Evenly spaced numbers, and grids of coordinates."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, maps, views
+from ..frontend.arrays import Array, Point, allocate, c_order
+from ..frontend.checks import check, refuse
+from ..frontend.integers import Int
+from ..frontend.maps import assign, element_at, elementwise, generate, shape_of
+from ..frontend.operators import operate
+from ..frontend.scalars import (
+    FLOAT64,
+    DType,
+    cast,
+    dtype_of,
+    nonzero,
+    result_type,
+    select,
+    to_int,
+)
+from ..frontend.table import function, functions
+from ..frontend.ufuncs import call_ufunc
+from ..frontend.values import (
+    as_array,
+    as_dtype,
+    as_index,
+    as_number,
+    as_operand,
+    as_shape,
+    definite,
+    static,
+    truth,
+)
+from ._axes import along_axis, broadcast_arrays, moveaxis
+from ._reshaping import reshape
+
+
+@function(np.linspace)
+def _linspace(
+    start: Any,
+    stop: Any,
+    num: Any = 50,
+    endpoint: Any = True,
+    retstep: Any = False,
+    dtype: Any = None,
+    axis: Any = 0,
+) -> Any:
+    start, stop, count = as_operand(start), as_operand(stop), as_index(num)
+    message = "Number of samples, {}, must be non-negative."
+    check(integers.at_most(0, count), ValueError, message, count)
+    count, closed = integers.maximum(count, 0), truth(endpoint)
+    natural = result_type(start, stop, 1.0)
+    target = as_dtype(dtype, natural)
+    gaps = count - integers.select(closed, 1, 0)
+    divisor = cast(integers.maximum(gaps, 1), natural)
+    last = integers.select(integers.less(0, gaps), gaps, -1)
+    span = call_ufunc(np.subtract, stop, start, dtype=natural)
+    step, shape = span / divisor, shape_of(span)
+
+    def element(point: Point) -> Any:
+        first, final, whole, each = (
+            cast(element_at(x, shape, point[1:]), natural) for x in (start, stop, span, step)
+        )
+        k = cast(point[0], natural)
+        # A step that underflows would lose a span that does not.
+        value = select(each == 0, k / divisor * whole, k * each) + first
+        value = select(integers.equal(point[0], last), final, value)
+        return cast(np.floor(value) if target.kind in "iu" else value, target)
+
+    samples = moveaxis(generate((count, *shape), element), 0, axis)
+    if not static(retstep, "`retstep`"):
+        return samples
+    return samples, elementwise(lambda x: select(integers.less(0, gaps), x, np.nan), step)
+
+
+@function(np.logspace)
+def _logspace(
+    start: Any,
+    stop: Any,
+    num: Any = 50,
+    endpoint: Any = True,
+    base: Any = 10.0,
+    dtype: Any = None,
+    axis: Any = 0,
+) -> Array:
+    if shape_of(base := as_operand(base)):
+        refuse("an array as the base of `numpy.logspace` is not supported")
+    powers = call_ufunc(np.power, base, _linspace(start, stop, num, endpoint, axis=axis))
+    return maps.copy(powers, as_dtype(dtype, powers.dtype))
+
+
+@function(np.geomspace)
+def _geomspace(
+    start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None
+) -> Any:
+    first, final = as_operand(start), as_operand(stop)
+    natural = np.result_type(dtype_of(first), dtype_of(final), FLOAT64)
+    target = as_dtype(dtype, natural)
+    if shape_of(first) or shape_of(final) or "c" in (natural.kind, target.kind):
+        refuse("`numpy.geomspace` is supported only between two real numbers")
+    first, final = cast(as_number(first), FLOAT64), cast(as_number(final), FLOAT64)
+    check(
+        nonzero((first != 0) & (final != 0)), ValueError, "Geometric sequence cannot include zero"
+    )
+    sign = np.sign(first)
+    powers = _logspace(np.log10(first * sign), np.log10(final * sign), num, endpoint)
+    last = integers.select(truth(endpoint), powers.size - 1, -1)
+
+    def element(point: Point) -> Any:
+        value = select(integers.equal(point[0], last), final, powers.load(point) * sign)
+        return cast(select(integers.equal(point[0], 0), first, value), target)
+
+    return generate(powers.shape, element)
+
+
+@function(np.meshgrid)
+def _meshgrid(*xi: Any, copy: Any = True, sparse: Any = False, indexing: Any = "xy") -> Any:
+    message = "Valid values for `indexing` are 'xy' and 'ij'."
+    check(static(indexing, "`indexing`") in ("xy", "ij"), ValueError, message)
+    places = {0: 1, 1: 0} if indexing == "xy" and len(xi) > 1 else {}
+    grids = tuple(along_axis(reshape(x, -1), places.get(k, k), len(xi)) for k, x in enumerate(xi))
+    if not static(sparse, "`sparse`"):
+        grids = broadcast_arrays(*grids)
+    if static(copy, "`copy`"):
+        return tuple(maps.copy(grid, order=c_order(len(xi))) for grid in grids)
+    return grids
+
+
+def _counting(size: Int, dtype: DType) -> Array:
+    return as_array(generate((size,), lambda point: cast(point[0], dtype)))
+
+
+def _sparse_grid(lines: Sequence[Array]) -> tuple[Array, ...]:
+    return tuple(along_axis(line, axis, len(lines)) for axis, line in enumerate(lines))
+
+
+def _dense_grid(lines: Sequence[Array], dtype: DType) -> Array:
+    grid = allocate((len(lines), *(line.size for line in lines)), dtype)
+    for axis, line in enumerate(_sparse_grid(lines)):
+        assign(views.take(grid, 0, axis), line)
+    return grid
+
+
+@function(np.indices)
+def _indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
+    target = as_dtype(dtype, FLOAT64)
+    lines = [_counting(size, target) for size in as_shape(dimensions)]
+    return _sparse_grid(lines) if static(sparse, "`sparse`") else _dense_grid(lines, target)
+
+
+@function(np.fromfunction)
+def _fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
+    sizes, target = as_shape(shape), as_dtype(dtype, FLOAT64)
+    if not callable(function) or isinstance(function, type):
+        refuse("`numpy.fromfunction` needs a function", "Use a lambda.")
+    return function(*generate(sizes, lambda p: tuple(cast(i, target) for i in p)), **kwargs)
+
+
+def _bounds(part: Any) -> list[Any]:
+    if not isinstance(part, slice):
+        refuse("a grid is indexed with slices")
+    start, stop, step = map(definite, (part.start, part.stop, part.step))
+    given = 0 if start is None else start, stop, 1 if step is None else step
+    return [as_number(x) for x in given]
+
+
+def _is_count(step: Any) -> bool:
+    """Whether a step is imaginary, and so stands for a number of points."""
+    return dtype_of(step).kind == "c"
+
+
+def _line(bounds: Sequence[Any], dtype: DType) -> Array:
+    start, stop, step = bounds
+    span = operate(operator.sub, stop, start)
+    if _is_count(step):
+        count = to_int(operate(abs, step))
+        step = operate(operator.truediv, span, integers.maximum(count - 1, 1))
+    elif all(dtype_of(x).kind in "bi" for x in (span, step)):
+        count = -to_int(operate(operator.floordiv, -to_int(span), to_int(step)))
+    else:
+        count = to_int(np.ceil(cast(operate(operator.truediv, span, step), FLOAT64)))
+    [size] = as_shape(count)
+    return as_array(generate((size,), lambda p: cast(cast(p[0], dtype) * step + start, dtype)))
+
+
+def _grid_type(parts: Sequence[Sequence[Any]]) -> DType:
+    steps = [operate(abs, step) if _is_count(step) else step for _, _, step in parts]
+    return result_type(0, *steps, *(x for part in parts for x in part[:2]))
+
+
+def spaced(part: slice) -> Array:
+    """Give the numbers that a slice stands for in `numpy.mgrid` or `numpy.r_`."""
+    bounds = _bounds(part)
+    if _is_count(bounds[2]):
+        return _line(bounds, _grid_type([bounds]))
+    return as_array(functions[np.arange].call(bounds, {}))
+
+
+def _grid(target: Any, *, sparse: bool) -> None:
+    @function(target, subscripted=True)
+    def implementation(key: Any) -> Any:
+        if not isinstance(key, tuple | list):
+            return spaced(key)
+        parts = [_bounds(part) for part in key]
+        dtype = _grid_type(parts)
+        if sparse:
+            return _sparse_grid([_line(part, dtype) for part in parts])
+        return _dense_grid([_line(part, dtype) for part in parts], dtype)
+
+
+_grid(np.mgrid, sparse=False)
+_grid(np.ogrid, sparse=True)
