@@ -1,0 +1,256 @@
+"""Counting into bins."""
+
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, maps, sorting, views
+from ..frontend.arrays import Array, Point
+from ..frontend.builder import Bit, all_of
+from ..frontend.checks import check, fail, refuse, refuse_unless
+from ..frontend.counting import tally
+from ..frontend.integers import Int
+from ..frontend.scalars import (
+    BOOL,
+    FLOAT64,
+    INT64,
+    DType,
+    Number,
+    Scalar,
+    cast,
+    is_number,
+    nonzero,
+    result_type,
+    select,
+    to_int,
+)
+from ..frontend.table import function
+from ..frontend.values import as_array, as_index, as_number, definite, is_index
+from ._reductions import as_flag, inexact, reduce_with
+from ._sorting import any_neighbours, as_vector, flattened
+
+type _Place = tuple[Int, Bit]
+"""A bin, and whether the element lies in any."""
+
+
+def _require_real_weights(weights: Array, size: Int) -> None:
+    message = "Cannot cast array data from dtype('{}') to dtype('float64') by the rule 'safe'"
+    check(weights.dtype.kind != "c", TypeError, message, weights.dtype.name)
+    message = "The weights and list don't have the same length."
+    check(integers.equal(weights.size, size), ValueError, message)
+
+
+@function(np.bincount)
+def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Array:
+    x, least = as_vector(x), as_index(minlength)
+    message = "Cannot cast array data from dtype('{}') to dtype('int64') by the rule 'safe'"
+    check(x.dtype.kind in "biu", TypeError, message, x.dtype.name)
+    check(integers.at_most(0, least), ValueError, "'minlength' must not be negative")
+    low = reduce_with(np.minimum, x, dtype=INT64, initial=0)
+    high = reduce_with(np.maximum, x, dtype=INT64, initial=-1)
+    check(nonzero(low >= 0), ValueError, "'list' argument must have no negative elements")
+    check(nonzero(high < 2**60), ValueError, "array is too big")
+    bins = integers.maximum(integers.maximum(to_int(high) + 1, least), 0)
+    if (weights := definite(weights)) is not None:
+        weights = as_vector(weights)
+        message = "`numpy.bincount` of an empty array gives integers even with `weights`"
+        refuse_unless(integers.less(0, x.size), message, "Test for an empty array first.")
+        _require_real_weights(weights, x.size)
+
+    def entry(i: Int) -> tuple[Int, Number]:
+        return to_int(cast(x.load([i]), INT64)), 1 if weights is None else weights.load([i])
+
+    return tally(x.size, bins, entry, INT64 if weights is None else FLOAT64)
+
+
+def _as_samples(a: Any) -> Array:
+    samples = as_array(definite(a))
+    if samples.dtype.kind == "c":
+        refuse("a histogram of complex numbers is not supported")
+    return samples
+
+
+def _as_pair(items: Any, message: str) -> tuple[Any, Any]:
+    if isinstance(items, Array) and items.ndim:
+        check(integers.equal(items.shape[0], 2), ValueError, message)
+        return views.take(items, 0, 0), views.take(items, 0, 1)
+    check(isinstance(items, tuple | list), TypeError, message)
+    check(len(items) == 2, ValueError, message)
+    return items[0], items[1]
+
+
+def _limits(samples: Array, given: Any) -> tuple[Number, Number]:
+    """Give the range of equal bins, in the types that decide those of their edges."""
+    if (given := definite(given)) is None:
+        extremes = np.minimum, np.maximum
+        dtype, filled = inexact(samples.dtype), integers.less(0, samples.size)
+        first, last = (
+            select(filled, reduce_with(ufunc, samples, dtype=dtype, initial=start), fallback)
+            for ufunc, start, fallback in zip(extremes, (np.inf, -np.inf), (0, 1), strict=True)
+        )
+    else:
+        pair = _as_pair(given, "the range must be a pair of numbers")
+        first, last = (as_number(definite(limit)) for limit in pair)
+        message = "max must be larger than min in range parameter."
+        check(nonzero(~(cast(first, FLOAT64) > cast(last, FLOAT64))), ValueError, message)
+    finite = np.isfinite(cast(first, FLOAT64)) & np.isfinite(cast(last, FLOAT64))
+    source = "autodetected" if given is None else "supplied"
+    check(nonzero(finite), ValueError, "{} range is not finite", source)
+    return first, last
+
+
+def _equal_edges(limits: tuple[Number, Number], bins: Any, dtype: DType | None = None) -> Array:
+    """Space edges as ``linspace`` does, to the last bit, for they decide an element's bin."""
+    if not is_index(bins):
+        fail(TypeError, "`bins` must be an integer, a string, or an array")
+    check(integers.less(0, as_index(bins)), ValueError, "`bins` must be positive, when an integer")
+    count = integers.maximum(as_index(bins), 1)
+    working = inexact(result_type(*limits))
+    first, last = (cast(limit, working) for limit in limits)
+    margin = select(first == last, cast(0.5, working), 0)
+    first, last = first - margin, last + margin
+    step = (last - first) / count
+
+    def edge(point: Point) -> Scalar:
+        value = select(integers.equal(point[0], count), last, step * point[0] + first)
+        return cast(value, working if dtype is None else dtype)
+
+    edges: Array = maps.generate((count + 1,), edge)
+    return edges
+
+
+def _given_edges(bins: Any) -> Array | None:
+    """Give the edges that ``bins`` lists, or None if it is a number."""
+    if isinstance(bins, str):
+        refuse(f"choosing bins by the rule '{bins}' is not supported", "Pass a number, or edges.")
+    if is_number(bins) or (edges := _as_samples(bins)).ndim == 0:
+        return None
+    check(edges.ndim == 1, ValueError, "`bins` must be 1d, when an array")
+    refuse_unless(integers.less(0, edges.size), "a histogram without edges is not supported")
+    message = "`bins` must increase monotonically, when an array"
+    check(nonzero(~any_neighbours(edges, np.greater)), ValueError, message)
+    return edges
+
+
+def _count_of(edges: Array) -> Int:
+    return integers.maximum(edges.size - 1, 0)
+
+
+def _place_by_search(edges: Array, x: Scalar) -> _Place:
+    """The last bin holds both its edges."""
+    x, bins = cast(x, np.result_type(x.dtype, edges.dtype)), _count_of(edges)
+    index = sorting.search(edges, x, right=True) - 1 - to_int(x == edges.load([bins]))
+    return index, all_of(integers.at_most(0, index), integers.less(index, bins))
+
+
+def _place_by_division(edges: Array, first: Scalar, last: Scalar, x: Scalar) -> _Place:
+    """Estimate the bin among equal ones. Rounding may put that one off, so the edges decide."""
+    x, bins = cast(x, edges.dtype), _count_of(edges)
+    inside = (x >= first) & (x <= last)
+    estimate = to_int(cast((x - first) / (last - first) * bins, INT64))
+    index = integers.maximum(integers.minimum(estimate, bins - 1), 0)
+    index = index - to_int(x < edges.load([index])) + to_int(x >= edges.load([index + 1]))
+    return integers.maximum(integers.minimum(index, bins - 1), 0), nonzero(inside)
+
+
+def _width(edges: Array, index: Int) -> Number:
+    return edges.load([index + 1]) - edges.load([index])
+
+
+def _edges_for(samples: Array, bins: Any, range: Any) -> tuple[Array, bool]:
+    """Give the edges of a one-dimensional histogram, and whether they are evenly spaced."""
+    if (edges := _given_edges(bins := definite(bins))) is not None:
+        return edges, False
+    limits = _limits(samples, range)
+    edges = _equal_edges(limits, bins, inexact(result_type(samples, *limits)))
+    message = "Too many bins for data range. Cannot create {} finite-sized bins."
+    check(nonzero(~any_neighbours(edges, np.greater_equal)), ValueError, message, _count_of(edges))
+    return edges, True
+
+
+@function(np.histogram_bin_edges)
+def _histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None) -> Array:
+    return _edges_for(flattened(_as_samples(a)), bins, range)[0]
+
+
+@function(np.histogram)
+def _histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> tuple[Array, Array]:
+    a = _as_samples(a)
+    if (weights := definite(weights)) is not None:
+        weights = as_array(weights)
+        alike = weights.ndim == a.ndim and all_of(*map(integers.equal, weights.shape, a.shape))
+        check(alike, ValueError, "weights should have the same shape as a.")
+        weights = flattened(weights)
+    samples, dtype = flattened(a), INT64 if weights is None else weights.dtype
+    if dtype == BOOL:
+        refuse("a histogram with weights of bool is not supported", "Convert them to numbers.")
+    edges, even = _edges_for(samples, bins, range)
+    count = _count_of(edges)
+    ends = edges.load([0]), edges.load([count])
+
+    def entry(i: Int) -> tuple[Int, Number]:
+        x = samples.load([i])
+        index, inside = _place_by_division(edges, *ends, x) if even else _place_by_search(edges, x)
+        return integers.select(inside, index, count), 1 if weights is None else weights.load([i])
+
+    wide = np.result_type(dtype, FLOAT64) if dtype.kind in "fc" else dtype
+    counts = maps.copy(tally(samples.size, count, entry, wide), dtype)
+    if not as_flag(density, "density"):
+        return counts, edges
+    widths = maps.generate((count,), lambda point: cast(_width(edges, point[0]), FLOAT64))
+    return counts / widths / reduce_with(np.add, counts), edges
+
+
+def _bins_of_two_axes(bins: Any) -> tuple[Any, Any]:
+    shape = (len(bins),) if isinstance(bins, tuple | list) else maps.shape_of(bins)
+    if len(shape) > 1 or shape in ((1,), (2,)):
+        message = "The dimension of bins must be equal to the dimension of the sample x."
+        return _as_pair(bins, message)
+    if shape:
+        message = "an array of two elements or fewer is not supported as the `bins` of both axes"
+        refuse_unless(integers.less(2, shape[0]), message, "Pass a tuple.")
+    return bins, bins
+
+
+@function(np.histogram2d)
+def _histogram2d(
+    x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> tuple[Array, Array, Array]:
+    x, y = as_vector(_as_samples(x)), as_vector(_as_samples(y))
+    check(integers.equal(x.size, y.size), ValueError, "x and y must have the same length.")
+    dtype = np.result_type(x.dtype, y.dtype)
+    x, y = maps.copy(x, dtype), maps.copy(y, dtype)
+    ranges = (None, None) if (range := definite(range)) is None else range
+    ranges = _as_pair(ranges, "range argument must have one entry per dimension")
+
+    def edges_for(samples: Array, bins: Any, limits: Any) -> Array:
+        if (edges := _given_edges(bins)) is not None:
+            return edges
+        if limits is None and inexact(dtype) != FLOAT64:
+            message = f"a histogram of no {dtype} numbers needs a `range`"
+            refuse_unless(integers.less(0, x.size), message)
+        return _equal_edges(_limits(samples, limits), bins)
+
+    across, down = map(edges_for, (x, y), _bins_of_two_axes(definite(bins)), ranges)
+    rows, columns = _count_of(across), _count_of(down)
+    if (weights := definite(weights)) is not None:
+        _require_real_weights(weights := as_vector(weights), x.size)
+
+    def entry(i: Int) -> tuple[Int, Number]:
+        row, in_rows = _place_by_search(across, x.load([i]))
+        column, in_columns = _place_by_search(down, y.load([i]))
+        index = integers.select(all_of(in_rows, in_columns), row * columns + column, rows * columns)
+        return index, 1 if weights is None else weights.load([i])
+
+    flat = tally(x.size, rows * columns, entry, FLOAT64)
+    counts = views.restride(flat, (rows, columns), (columns, 1))
+    if not as_flag(density, "density"):
+        return counts, across, down
+    total = reduce_with(np.add, flat)
+
+    def density_at(point: Point) -> Number:
+        return counts.load(point) / _width(across, point[0]) / _width(down, point[1]) / total
+
+    return maps.generate(counts.shape, density_at), across, down

@@ -1,0 +1,172 @@
+"""Medians and quantiles, which are read from a sorted copy."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, maps, sorting, views
+from ..frontend.arrays import Array, Point, Shape
+from ..frontend.checks import check, fail, refuse_unless
+from ..frontend.control import branch
+from ..frontend.integers import Int
+from ..frontend.scalars import FLOAT64, INT64, Number, cast, nonzero, python_type, select, to_int
+from ..frontend.table import function
+from ..frontend.values import as_array, as_axes, definite, static
+from ._reductions import as_flag, count_along, deliver, inexact, reduce_with
+from ._sorting import merge_axes
+
+type _Statistic = Callable[[Array, Point], Number]
+"""Takes a sorted vector that is not empty, and a point on the result's leading axes."""
+
+
+def _of_sorted(
+    a: Array, axis: Any, keepdims: Any, leading: Shape, statistic: _Statistic, *, skips_nan: bool
+) -> Any:
+    """Apply a statistic to each group. One that is empty, or has a NaN that counts, gives NaN."""
+    axes, keepdims = as_axes(axis, a.ndim), as_flag(keepdims, "keepdims")
+    [lines] = sorting.sort(merge_axes(a, axes))
+    kept = [k for k in range(a.ndim) if keepdims or k not in axes]
+
+    def element(point: Point) -> Number:
+        row = [i for k, i in zip(kept, point[len(leading) :], strict=True) if k not in axes]
+        size = lines.shape[-1]
+        line = views.view(lines, [(size, {len(row): 1})], [*row, 0])
+        if skips_nan and a.dtype.kind in "fc":
+            size = sorting.count_leading(size, lambda i: ~np.isnan(line.load([i])))
+
+        def value() -> Number:
+            result = statistic(views.narrow(line, 0, 0, size), point[: len(leading)])
+            if skips_nan or a.dtype.kind not in "fc":
+                return result
+            last = line.load([size - 1])
+            return select(np.isnan(last), last, result)
+
+        nan = complex(np.nan, np.nan) if a.dtype.kind == "c" else np.nan
+        return branch(integers.less(0, size), value, lambda: cast(nan, inexact(a.dtype)))
+
+    shape = (*leading, *(1 if k in axes else a.shape[k] for k in kept))
+    return maps.generate(shape, element) if shape else element(())
+
+
+def _middle(line: Array, _: Point) -> Number:
+    dtype = inexact(line.dtype)
+    low, high = (line.size - 1) // 2, line.size // 2
+    x, y = cast(line.load([low]), dtype), cast(line.load([high]), dtype)
+    return select(integers.equal(low, high), x, (x + y) / 2)
+
+
+def _median_function(*, skips_nan: bool) -> Callable[..., Any]:
+    def median(
+        a: Any,
+        axis: Any = None,
+        out: Any = None,
+        overwrite_input: Any = False,
+        keepdims: Any = False,
+    ) -> Any:
+        a = as_array(definite(a))
+        return deliver(_of_sorted(a, axis, keepdims, (), _middle, skips_nan=skips_nan), out)
+
+    return median
+
+
+function(np.median)(_median_function(skips_nan=False))
+function(np.nanmedian)(_median_function(skips_nan=True))
+
+
+def _closest_observation(n: Int, q: Number) -> Number:
+    position = q * n - 1 - 0.5
+    below = np.floor(position)
+    return select((position == below) & (below % 2 == 1), below, below + 1)
+
+
+def _plotting_position(alpha: float, beta: float) -> Callable[[Int, Number], Number]:
+    return lambda n, q: q * n + (alpha + q * (1 - alpha - beta)) - 1
+
+
+# Where the quantile q lies among n sorted elements. These methods take an element as it is.
+_PICKING: dict[str, Callable[[Int, Number], Number]] = {
+    "lower": lambda n, q: np.floor(q * (n - 1)),
+    "higher": lambda n, q: np.ceil(q * (n - 1)),
+    "nearest": lambda n, q: np.rint(q * (n - 1)),
+    "inverted_cdf": lambda n, q: np.ceil(q * n - 1),
+    "closest_observation": _closest_observation,
+}
+# These interpolate between two.
+_BLENDING: dict[str, Callable[[Int, Number], Number]] = {
+    "linear": lambda n, q: q * (n - 1),
+    "midpoint": lambda n, q: (np.floor(q * (n - 1)) + np.ceil(q * (n - 1))) / 2,
+    "averaged_inverted_cdf": lambda n, q: q * n - 1,
+    "interpolated_inverted_cdf": _plotting_position(0, 1),
+    "hazen": _plotting_position(1 / 2, 1 / 2),
+    "weibull": _plotting_position(0, 0),
+    "median_unbiased": _plotting_position(1 / 3, 1 / 3),
+    "normal_unbiased": _plotting_position(3 / 8, 3 / 8),
+}
+
+
+def _quantile_of(line: Array, q: Number, method: str, *, weak: bool) -> Number:
+    """Read one quantile. A ``weak`` one is a Python number, which does not widen the result."""
+    n = line.size
+
+    def at(position: Number) -> Number:
+        index = to_int(cast(position, INT64))
+        return line.load([integers.maximum(integers.minimum(index, n - 1), 0)])
+
+    q = q if q.dtype.kind == "f" else cast(q, FLOAT64)
+    if method in _PICKING:
+        return at(_PICKING[method](n, q))
+    position = _BLENDING[method](n, q)
+    below = np.floor(position)
+    share = position - below
+    if method == "averaged_inverted_cdf":
+        share = cast(select(share == 0, 0.5, 1.0), share.dtype)
+    share, rest = (dataclasses.replace(x, python=weak) for x in (share, 1 - share))
+    low, high = at(below), at(below + 1)
+    # Going from the nearer end gives that end exactly.
+    return select(share < 0.5, low + (high - low) * share, high - (high - low) * rest)
+
+
+def _quantile_function(whole: int, *, skips_nan: bool) -> Callable[..., Any]:
+    def quantile(
+        a: Any,
+        q: Any,
+        axis: Any = None,
+        out: Any = None,
+        overwrite_input: Any = False,
+        method: Any = "linear",
+        keepdims: Any = False,
+    ) -> Any:
+        a, method = as_array(definite(a)), static(method, "`method`")
+        check(a.dtype.kind != "c", TypeError, "a must be an array of real numbers")
+        weak, levels = python_type(definite(q)) in (int, float), as_array(definite(q))
+        levels = levels if whole == 1 else as_array(levels / whole)
+        valid = nonzero(reduce_with(np.logical_and, (levels >= 0) & (levels <= 1), None))
+        noun = "Quantiles" if whole == 1 else "Percentiles"
+        check(valid, ValueError, "{} must be in the range [0, {}]", noun, whole)
+        check(levels.ndim <= 2, ValueError, "q must be a scalar or 1d")
+        if method not in _PICKING | _BLENDING:
+            fail(ValueError, "'{}' is not a valid method", str(method))
+        if method == "linear" and levels.dtype.kind != "f":
+            method = "lower"
+        filled = integers.less(0, count_along(a, as_axes(axis, a.ndim)))
+        if not skips_nan:
+            check(filled, IndexError, "index -1 is out of bounds for axis 0 with size 0")
+        elif levels.ndim or a.dtype.kind != "f" or not weak:
+            # NumPy then gives a mean, which has another shape or dtype.
+            refuse_unless(filled, "these quantiles of an empty array are not supported")
+
+        def statistic(line: Array, point: Point) -> Number:
+            return _quantile_of(line, levels.load(point), method, weak=weak)
+
+        result = _of_sorted(a, axis, keepdims, levels.shape, statistic, skips_nan=skips_nan)
+        return deliver(result, out)
+
+    return quantile
+
+
+function(np.quantile)(_quantile_function(1, skips_nan=False))
+function(np.percentile)(_quantile_function(100, skips_nan=False))
+function(np.nanquantile)(_quantile_function(1, skips_nan=True))
+function(np.nanpercentile)(_quantile_function(100, skips_nan=True))

@@ -1,0 +1,234 @@
+"""Sorting, and searching what is sorted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..frontend import integers, maps, sorting, views
+from ..frontend.arrays import Array, Point, c_order, dense_strides, order_like
+from ..frontend.builder import all_of, any_of
+from ..frontend.checks import check, errors_at_run_time, fail, refuse
+from ..frontend.control import loop
+from ..frontend.integers import Int
+from ..frontend.scalars import BOOL, FLOAT64, INT64, Number, Scalar, cast, nonzero, to_int
+from ..frontend.table import function, method
+from ..frontend.values import as_array, as_index, definite, static
+from ._reductions import as_axis, as_flag, count_along
+
+
+def merge_axes(a: Array, axes: Sequence[int]) -> Array:
+    """Give the other axes, and then these as one. It is for reading, and may be a copy."""
+    others = [axis for axis in range(a.ndim) if axis not in axes]
+    moved = views.transpose(a, [*others, *axes])
+    if len(axes) == 1:
+        return moved
+    if not moved.is_dense(c_order(a.ndim)):
+        moved = maps.copy(moved, order=c_order(a.ndim))
+    shape = (*moved.shape[: len(others)], count_along(a, axes))
+    return views.restride(moved, shape, dense_strides(shape, c_order(len(shape))))
+
+
+def flattened(a: Array) -> Array:
+    return merge_axes(a, c_order(a.ndim))
+
+
+def positions_like(shape: Sequence[Int]) -> Array:
+    """Make an array in which each element is its position on the last axis."""
+    positions: Array = maps.generate(tuple(shape), lambda point: cast(point[-1], INT64))
+    return positions
+
+
+def gather(lines: Array, positions: Array) -> Array:
+    """Take from each line along the last axis, at positions that are known to be in range."""
+    taken: Array = maps.generate(
+        positions.shape, lambda point: lines.load((*point[:-1], to_int(positions.load(point))))
+    )
+    return taken
+
+
+def _sorted_along(a: Any, axis: Any, *, indices: bool) -> Array:
+    a = as_array(definite(a))
+    if axis is None or (indices and a.ndim == 0):
+        a, axis = flattened(a), -1 if axis is None else axis
+    axis = as_axis(axis, a.ndim)
+    lines = merge_axes(a, [axis])
+    result = sorting.sort(lines, *[positions_like(lines.shape)] if indices else [])[-1]
+    back = views.transpose(result, [*range(axis), a.ndim - 1, *range(axis, a.ndim - 1)])
+    return maps.copy(back, order=c_order(a.ndim) if indices else order_like(a.ndim, a))
+
+
+def _check_kind(kind: Any, order: Any, stable: Any) -> None:
+    """Raise NumPy's errors. Every kind of sort is stable here."""
+    kind, order, stable = static((kind, order, stable), "the kind of a sort")
+    with errors_at_run_time():
+        np.sort(np.zeros(1), kind=kind, order=order, stable=stable)
+
+
+@function(np.sort)
+def _sort(
+    a: Any, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+) -> Array:
+    _check_kind(kind, order, stable)
+    return _sorted_along(a, axis, indices=False)
+
+
+def _in_place(a: Any) -> Array:
+    if not isinstance(a, Array):
+        refuse("sorting a scalar in place is not supported")
+    a.require_writable("sort array")
+    return a
+
+
+@method("sort")
+def _sort_method(
+    a: Any, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+) -> None:
+    maps.assign(_in_place(a), _sort(a, as_index(axis), kind, order, stable=stable))
+
+
+@function(np.argsort)
+@method("argsort")
+def _argsort(
+    a: Any, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+) -> Array:
+    _check_kind(kind, order, stable)
+    return _sorted_along(a, axis, indices=True)
+
+
+def _partitioned(a: Any, kth: Any, axis: Any, kind: Any, *, indices: bool) -> Array:
+    """Sort, which partitions at every position."""
+    a, positions = as_array(definite(a)), as_array(definite(kth))
+    check(static(kind, "`kind`") == "introselect", ValueError, "select kind must be 'introselect'")
+    check(positions.dtype != BOOL, ValueError, "Booleans unacceptable as partition index")
+    check(positions.dtype.kind in "iu", TypeError, "Partition index must be integer")
+    check(positions.ndim < 2, ValueError, "object too deep for desired array")
+    size = a.size if axis is None else a.shape[as_axis(axis, a.ndim)]
+
+    def check_position(point: Point) -> None:
+        k = to_int(positions.load(point))
+        within = all_of(integers.at_most(-size, k), integers.less(k, size))
+        message = "kth(={}) out of bounds ({})"
+        check(any_of(within, integers.equal(size, 0)), ValueError, message, k, size)
+
+    if positions.ndim:
+        maps.for_each(positions.shape, check_position)
+    else:
+        check_position(())
+    return _sorted_along(a, axis, indices=indices)
+
+
+@function(np.partition)
+def _partition(a: Any, kth: Any, axis: Any = -1, kind: Any = "introselect") -> Array:
+    return _partitioned(a, kth, axis, kind, indices=False)
+
+
+@method("partition")
+def _partition_method(a: Any, kth: Any, axis: Any = -1, kind: Any = "introselect") -> None:
+    maps.assign(_in_place(a), _partition(a, kth, as_index(axis), kind))
+
+
+@function(np.argpartition)
+@method("argpartition")
+def _argpartition(a: Any, kth: Any, axis: Any = -1, kind: Any = "introselect") -> Array:
+    return _partitioned(a, kth, axis, kind, indices=True)
+
+
+def reorder_by(keys: Array, order: Array) -> Array:
+    """Sort an order of the last axis by one more key, which outranks the earlier ones."""
+    return sorting.sort(gather(keys, order), order)[1]
+
+
+@function(np.lexsort)
+def _lexsort(keys: Any, axis: Any = -1) -> Array:
+    keys, needed = definite(keys), "need sequence of keys with len > 0 in lexsort"
+    stacked = isinstance(keys, Array)
+    if not (keys.ndim if stacked else isinstance(keys, tuple | list)):
+        fail(TypeError, needed)
+    check(integers.less(0, keys.shape[0] if stacked else len(keys)), TypeError, needed)
+    arrays = [views.take(keys, 0, 0)] if stacked else [as_array(definite(key)) for key in keys]
+    first = arrays[0]
+    if first.ndim == 0:
+        refuse("`numpy.lexsort` is not supported for keys without an axis")
+    axis = as_axis(axis, first.ndim)
+    order = positions_like(merge_axes(first, [axis]).shape)
+
+    def by(key: Array, order: Array) -> Array:
+        alike = key.ndim == first.ndim and all_of(*map(integers.equal, key.shape, first.shape))
+        check(alike, ValueError, "all keys need to be the same shape")
+        return reorder_by(merge_axes(key, [axis]), order)
+
+    if stacked:
+        order = loop(0, keys.shape[0], order, lambda k, order: by(views.take(keys, 0, k), order))
+    else:
+        for key in arrays:
+            order = by(key, order)
+    back = views.transpose(order, [*range(axis), first.ndim - 1, *range(axis, first.ndim - 1)])
+    return maps.copy(back, order=c_order(first.ndim))
+
+
+def as_vector(x: Any) -> Array:
+    vector = as_array(definite(x))
+    check(vector.ndim > 0, ValueError, "object of too small depth for desired array")
+    check(vector.ndim < 2, ValueError, "object too deep for desired array")
+    return vector
+
+
+def _search_each(ordered: Array, values: Array, finish: Any, *, right: bool) -> Any:
+    dtype = np.result_type(ordered.dtype, values.dtype)
+
+    def element(point: Point) -> Scalar:
+        position = sorting.search(ordered, cast(values.load(point), dtype), right=right)
+        return cast(finish(position), INT64)
+
+    return maps.generate(values.shape, element) if values.ndim else element(())
+
+
+@function(np.searchsorted)
+@method("searchsorted")
+def _searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
+    a, side = as_vector(a), static(side, "`side`")
+    message = "search side must be one of 'left' or 'right' (got '{}')"
+    check(side in ("left", "right"), ValueError, message, str(side))
+    if (sorter := definite(sorter)) is not None:
+        order = as_array(sorter)
+        check(order.ndim == 1, TypeError, "could not parse sorter argument")
+        check(order.dtype.kind in "iu", TypeError, "sorter must only contain integers")
+        check(integers.equal(order.size, a.size), ValueError, "sorter.size must equal a.size")
+
+        def checked(position: Scalar) -> Scalar:
+            within = nonzero((position >= 0) & (position < a.size))
+            check(within, ValueError, "Sorter index out of range.")
+            return cast(position, INT64)
+
+        a = gather(a, maps.elementwise(checked, order))
+    return _search_each(a, as_array(definite(v)), lambda position: position, right=side == "right")
+
+
+def any_neighbours(vector: Array, relation: np.ufunc) -> Number:
+    """Whether some element stands in a relation to the next one."""
+    [found] = maps.fold(
+        (integers.maximum(vector.size - 1, 0),),
+        lambda point: [relation(vector.load(point), vector.load([point[0] + 1]))],
+        (cast(False, BOOL),),
+        lambda left, right: [left[0] | right[0]],
+    )
+    return found
+
+
+@function(np.digitize)
+def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
+    x, bins = as_array(definite(x)), as_vector(bins)
+    check("c" not in (x.dtype.kind, bins.dtype.kind), TypeError, "x may not be complex")
+    wide = maps.copy(bins, FLOAT64)
+    rises, falls = any_neighbours(wide, np.less), any_neighbours(wide, np.greater)
+    message = "bins must be monotonically increasing or decreasing"
+    check(nonzero(~(rises & falls)), ValueError, message)
+    size, backwards = bins.size, nonzero(falls)
+    start, step = integers.select(backwards, size - 1, 0), integers.select(backwards, -1, 1)
+    return _search_each(
+        views.narrow(bins, 0, start, size, step),
+        x,
+        lambda position: integers.select(backwards, size - position, position),
+        right=not as_flag(right, "right"),
+    )
