@@ -6,6 +6,11 @@ from dpex import _runtime
 pytest.register_assert_rewrite("support")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fuzz", type=int, default=60, metavar="N", help="how many programs to fuzz")
+    parser.addoption("--fuzz-seed", type=int, default=0, metavar="S", help="the fuzzer's seed")
+
+
 def _modes():
     yield pytest.param({"device": dpex.device("host"), "offload_always": False}, id="host")
     yield pytest.param({"offload_always": False}, id="auto")

@@ -1,0 +1,14 @@
+"""A differential fuzzer: it writes NumPy programs, and compares dpex's answers with NumPy's.
+
+    tools/dev run pytest test/python/test_fuzz.py --fuzz 5000 --fuzz-seed 1
+
+Every program runs fused on the host, and in one other mode. Of 40 programs, 24 run unfused on the
+host. The first OpenCL driver has 9 offloaded, 2 offloaded and unfused, and 3 by the default rules.
+The last, which is the slower to build, has 2 offloaded.
+
+Answers must be equal exactly. A refusal, a crash or a hang is a fault too. A program is set aside
+if NumPy's own answer depends on the order of a sum or of a prange, since dpex may choose another.
+
+`programs` writes a program from `statements`, `expressions` and `views`. `comparison` runs it,
+`shrinking` cuts a faulty one down, and `campaign` drives them all.
+"""
