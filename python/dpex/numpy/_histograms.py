@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, sorting, views
+from ..frontend import integers, maps, sorting, table, views
 from ..frontend.arrays import Array, Point
 from ..frontend.builder import Bit, all_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
@@ -27,7 +27,8 @@ from ..frontend.scalars import (
 from ..frontend.table import function
 from ..frontend.values import as_array, as_index, as_number, definite, is_index
 from ._reductions import as_flag, inexact, reduce_with
-from ._sorting import any_neighbours, as_vector, flattened
+from ._reshaping import flat_for_reading
+from ._sorting import any_neighbours, as_vector
 
 type _Place = tuple[Int, Bit]
 """A bin, and whether the element lies in any."""
@@ -100,7 +101,6 @@ def _limits(samples: Array, given: Any) -> tuple[Number, Number]:
 
 
 def _equal_edges(limits: tuple[Number, Number], bins: Any, dtype: DType | None = None) -> Array:
-    """Space edges as ``linspace`` does, to the last bit, for they decide an element's bin."""
     if not is_index(bins):
         fail(TypeError, "`bins` must be an integer, a string, or an array")
     check(integers.less(0, as_index(bins)), ValueError, "`bins` must be positive, when an integer")
@@ -108,14 +108,8 @@ def _equal_edges(limits: tuple[Number, Number], bins: Any, dtype: DType | None =
     working = inexact(result_type(*limits))
     first, last = (cast(limit, working) for limit in limits)
     margin = select(first == last, cast(0.5, working), 0)
-    first, last = first - margin, last + margin
-    step = (last - first) / count
-
-    def edge(point: Point) -> Scalar:
-        value = select(integers.equal(point[0], count), last, step * point[0] + first)
-        return cast(value, working if dtype is None else dtype)
-
-    edges: Array = maps.generate((count + 1,), edge)
+    arguments = first - margin, last + margin, count + 1
+    edges: Array = table.functions[np.linspace].call(arguments, {"dtype": dtype})
     return edges
 
 
@@ -170,7 +164,7 @@ def _edges_for(samples: Array, bins: Any, range: Any) -> tuple[Array, bool]:
 
 @function(np.histogram_bin_edges)
 def _histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None) -> Array:
-    return _edges_for(flattened(_as_samples(a)), bins, range)[0]
+    return _edges_for(flat_for_reading(_as_samples(a)), bins, range)[0]
 
 
 @function(np.histogram)
@@ -182,8 +176,8 @@ def _histogram(
         weights = as_array(weights)
         alike = weights.ndim == a.ndim and all_of(*map(integers.equal, weights.shape, a.shape))
         check(alike, ValueError, "weights should have the same shape as a.")
-        weights = flattened(weights)
-    samples, dtype = flattened(a), INT64 if weights is None else weights.dtype
+        weights = flat_for_reading(weights)
+    samples, dtype = flat_for_reading(a), INT64 if weights is None else weights.dtype
     if dtype == BOOL:
         refuse("a histogram with weights of bool is not supported", "Convert them to numbers.")
     edges, even = _edges_for(samples, bins, range)

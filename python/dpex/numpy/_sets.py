@@ -15,7 +15,8 @@ from ..frontend.scalars import BOOL, INT64, Number, Scalar, cast, nonzero, selec
 from ..frontend.table import function
 from ..frontend.values import as_array, definite
 from ._reductions import as_axis, as_flag
-from ._sorting import flattened, gather, merge_axes, positions_like, reorder_by
+from ._reshaping import flat_for_reading
+from ._sorting import gather, merge_axes, positions_like, reorder_by
 
 type _Differs = Callable[[Int, Int], Number]
 
@@ -80,7 +81,7 @@ def _unique(
         order, differs = _order_rows(merge_axes(a, others))
     else:
         companions = [positions_like((size,))] if wants_index or wants_inverse else []
-        arranged = sorting.sort(flattened(a), *companions)
+        arranged = sorting.sort(flat_for_reading(a), *companions)
         ordered, order = arranged[0], arranged[-1]
 
         def differs(i: Int, j: Int) -> Number:
@@ -120,7 +121,7 @@ def _isin(
     dtype = np.result_type(values.dtype, members.dtype)
     if dtype.kind == "f" and "f" not in (values.dtype.kind, members.dtype.kind):
         refuse(f"`numpy.isin` is not supported for {values.dtype} and {members.dtype}")
-    [ordered] = sorting.sort(flattened(members))
+    [ordered] = sorting.sort(flat_for_reading(members))
     inverted = cast(definite(invert), BOOL)
 
     def is_member(point: Point) -> Number:

@@ -24,7 +24,8 @@ from ..frontend.scalars import (
 from ..frontend.table import function
 from ..frontend.values import as_array, as_number, definite, static
 from ._complex import pair
-from ._sorting import as_vector, flattened
+from ._reshaping import flat_for_reading
+from ._sorting import as_vector
 
 
 def _between(x: Number, x0: Number, x1: Number, y0: Number, y1: Number) -> Number:
@@ -132,7 +133,7 @@ def _convolution(a: Array, v: Array, mode: Any, *, late: Bit = False) -> Array:
 @function(np.convolve)
 def _convolve(a: Any, v: Any, mode: Any = "full") -> Array:
     arrays = (as_array(definite(x)) for x in (a, v))
-    a, v = (as_vector(x) if x.ndim else flattened(x) for x in arrays)
+    a, v = (as_vector(x) if x.ndim else flat_for_reading(x) for x in arrays)
     check(integers.less(0, a.size), ValueError, "a cannot be empty")
     check(integers.less(0, v.size), ValueError, "v cannot be empty")
     return _convolution(a, v, mode)

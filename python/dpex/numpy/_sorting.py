@@ -15,6 +15,7 @@ from ..frontend.scalars import BOOL, FLOAT64, INT64, Number, Scalar, cast, nonze
 from ..frontend.table import function, method
 from ..frontend.values import as_array, as_index, definite, static
 from ._reductions import as_axis, as_flag, count_along
+from ._reshaping import flat_for_reading
 
 
 def merge_axes(a: Array, axes: Sequence[int]) -> Array:
@@ -23,14 +24,8 @@ def merge_axes(a: Array, axes: Sequence[int]) -> Array:
     moved = views.transpose(a, [*others, *axes])
     if len(axes) == 1:
         return moved
-    if not moved.is_dense(c_order(a.ndim)):
-        moved = maps.copy(moved, order=c_order(a.ndim))
     shape = (*moved.shape[: len(others)], count_along(a, axes))
-    return views.restride(moved, shape, dense_strides(shape, c_order(len(shape))))
-
-
-def flattened(a: Array) -> Array:
-    return merge_axes(a, c_order(a.ndim))
+    return views.restride(flat_for_reading(moved), shape, dense_strides(shape, c_order(len(shape))))
 
 
 def positions_like(shape: Sequence[Int]) -> Array:
@@ -50,7 +45,7 @@ def gather(lines: Array, positions: Array) -> Array:
 def _sorted_along(a: Any, axis: Any, *, indices: bool) -> Array:
     a = as_array(definite(a))
     if axis is None or (indices and a.ndim == 0):
-        a, axis = flattened(a), -1 if axis is None else axis
+        a, axis = flat_for_reading(a), -1 if axis is None else axis
     axis = as_axis(axis, a.ndim)
     lines = merge_axes(a, [axis])
     result = sorting.sort(lines, *[positions_like(lines.shape)] if indices else [])[-1]
