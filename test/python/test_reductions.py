@@ -66,6 +66,13 @@ def test_variance_is_accurate_far_from_zero():
     assert dpex.dpjit(spread)(a) == pytest.approx(a.var(), rel=1e-9)
 
 
+def test_means_of_float16_do_not_overflow():
+    def means(a):
+        return a.mean(), a.mean(1), np.median(a), a.argmax()
+
+    assert_matches_numpy(means, np.full((2, 100), 60_000, np.float16))
+
+
 def test_degrees_of_freedom():
     def spreads(a, ddof):
         known = np.var(a, 1, mean=a.mean(1, keepdims=True), correction=1)

@@ -12,6 +12,7 @@ from ..frontend.counting import tally
 from ..frontend.integers import Int
 from ..frontend.scalars import (
     BOOL,
+    FLOAT16,
     FLOAT64,
     INT64,
     DType,
@@ -182,6 +183,7 @@ def _histogram(
         refuse("a histogram with weights of bool is not supported", "Convert them to numbers.")
     edges, even = _edges_for(samples, bins, range)
     count = _count_of(edges)
+    even = even and edges.dtype != FLOAT16  # too coarse to estimate a bin in
     ends = edges.load([0]), edges.load([count])
 
     def entry(i: Int) -> tuple[Int, Number]:

@@ -11,7 +11,17 @@ from ..frontend.arrays import Array, Point, Shape
 from ..frontend.checks import check, fail, refuse_unless
 from ..frontend.control import branch
 from ..frontend.integers import Int
-from ..frontend.scalars import FLOAT64, INT64, Number, cast, nonzero, python_type, select, to_int
+from ..frontend.scalars import (
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    Number,
+    cast,
+    nonzero,
+    python_type,
+    select,
+    to_int,
+)
 from ..frontend.table import function
 from ..frontend.values import as_array, as_axes, definite, static
 from ._reductions import as_flag, count_along, deliver, inexact, reduce_with
@@ -53,8 +63,8 @@ def _of_sorted(
 def _middle(line: Array, _: Point) -> Number:
     dtype = inexact(line.dtype)
     low, high = (line.size - 1) // 2, line.size // 2
-    x, y = cast(line.load([low]), dtype), cast(line.load([high]), dtype)
-    return select(integers.equal(low, high), x, (x + y) / 2)
+    x, y = (cast(line.load([k]), np.promote_types(dtype, FLOAT32)) for k in (low, high))
+    return cast(select(integers.equal(low, high), x, (x + y) / 2), dtype)
 
 
 def _median_function(*, skips_nan: bool) -> Callable[..., Any]:

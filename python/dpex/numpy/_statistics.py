@@ -10,6 +10,8 @@ from ..frontend.arrays import Array, Point
 from ..frontend.builder import all_of, negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.scalars import (
+    FLOAT16,
+    FLOAT32,
     FLOAT64,
     INT64,
     DType,
@@ -100,7 +102,12 @@ def _mean_function(*, skips_nan: bool) -> Callable[..., Any]:
         where: Any = True,
     ) -> Any:
         sample = _Sample(a, axis, where, skips_nan=skips_nan)
-        return sample.mean(dtype, out, keepdims=as_flag(keepdims, "keepdims"))
+        keepdims = as_flag(keepdims, "keepdims")
+        if sample.array.dtype == FLOAT16 and dtype is None and not skips_nan:
+            # The sum may overflow where the mean does not.
+            wide = sample.mean(FLOAT32, out, keepdims=keepdims)
+            return maps.elementwise(lambda x: cast(x, FLOAT16), wide) if out is None else wide
+        return sample.mean(dtype, out, keepdims=keepdims)
 
     return mean
 
