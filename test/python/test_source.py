@@ -21,14 +21,14 @@ def load(path, text):
 
 
 def test_message_quotes_the_source(tmp_path):
-    text = "import numpy as np\ndef inner(é):\n\treturn é + np.sinc(é)\n"
+    text = "import numpy as np\ndef inner(é):\n\treturn é + np.i0(é)\n"
     text += "def outer(a):\n\treturn inner(a)\n"
     path = tmp_path / "model.py"
-    assert assert_refused("sinc", load(path, text).outer, sample(3)).splitlines()[:5] == [
-        "`numpy.sinc` is not supported in compiled code",
+    assert assert_refused("i0", load(path, text).outer, sample(3)).splitlines()[:5] == [
+        "`numpy.i0` is not supported in compiled code",
         f"  {path}:3, in inner",
-        "      return é + np.sinc(é)",
-        "                 ^^^^^^^^^^",
+        "      return é + np.i0(é)",
+        "                 ^^^^^^^^",
         f"  called from {path}:5, in outer",
     ]
 
@@ -51,7 +51,7 @@ def yields(a):
         (catches, "`try` is not supported"),
         (yields, "`yield` is not supported"),
         (lambda a: {a}, "a set is not supported"),
-        (lambda a: np.sinc(a), "The nearest that works is `numpy.sin`."),
+        (lambda a: np.emath.arcsin(a), "The nearest that works is `numpy.arcsin`."),
         (lambda a: a.tobytes(), "`ndarray.tobytes` is not supported"),
         (lambda a: np.zeros(3, like=a), "the `like` argument of `numpy.zeros` is not supported"),
         (lambda a: a.sum(int(a[0])), "an axis must be known at compile time"),

@@ -14,7 +14,7 @@ from .broadcasting import broadcast_point, broadcast_shapes, require_broadcast
 from .builder import active, emit, inside, new_block, terminate
 from .integers import Int, values_of
 from .ir import INDEX, Block, Part, Value, types_of
-from .scalars import DType, Number, Scalar, cast, dtype_of
+from .scalars import FLOAT16, FLOAT32, DType, Number, Scalar, cast, dtype_of
 
 type Accumulator = tuple[Scalar, ...]
 type Combine = Callable[[Accumulator, Accumulator], Sequence[Number]]
@@ -161,7 +161,10 @@ def fold(
     with inside(body):
         yielded = element(point)
     sizes = [shape[axis] for axis in order or c_order(len(shape))]
-    return close_map(sizes, body, yielded, identities, combine)
+    # A float16 total would soon stop growing, so it is rounded once, at the end.
+    wide = tuple(cast(x, FLOAT32) if x.dtype == FLOAT16 else x for x in identities)
+    totals = close_map(sizes, body, yielded, wide, combine)
+    return tuple(cast(total, x.dtype) for total, x in zip(totals, identities, strict=True))
 
 
 def reduce(

@@ -14,6 +14,7 @@ from ..frontend.maps import assign, elementwise
 from ..frontend.scalars import (
     FLOAT64,
     Scalar,
+    as_python,
     cast,
     coerce,
     dtype_of,
@@ -116,8 +117,13 @@ def _conjugate(a: Any) -> Any:
 
 
 function(np.fix)(lambda x: np.trunc(_strong(x)))
-function(np.isreal)(lambda x: elementwise(lambda z: z.imag == 0, _strong(x)))
 function(np.iscomplex)(lambda x: elementwise(lambda z: z.imag != 0, _strong(x)))
+
+
+@function(np.isreal)
+def _isreal(x: Any) -> Any:
+    real = elementwise(lambda z: z.imag == 0, _strong(x))
+    return as_python(real) if python_type(x) else real
 
 
 def _is_infinity(x: Any, infinity: float) -> Any:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers, views
-from ..frontend.arrays import Array, Point, Shape, c_order
+from ..frontend.arrays import Array, Point, c_order
 from ..frontend.checks import check, refuse
 from ..frontend.control import branch
-from ..frontend.integers import Int
 from ..frontend.iteration import ItemIterator, Items
 from ..frontend.maps import assign, copy, for_each, generate
-from ..frontend.scalars import INT64, cast, is_number, to_int
+from ..frontend.scalars import INT64, cast, is_number
+from ..frontend.scans import known_index, unravel
 from ..frontend.table import attribute, function, functions, setter
 from ..frontend.values import (
     ArrayProxy,
@@ -23,15 +23,7 @@ from ..frontend.values import (
     definite,
     is_index,
 )
-from ._reshaping import flat_for_reading, flatten
-
-
-def unravel(position: Int, shape: Shape) -> Point:
-    indices: list[Int] = []
-    for size in reversed(shape[1:]):
-        position, index = integers.divide(position, size)
-        indices.insert(0, index)
-    return (position, *indices) if shape else ()
+from ._reshaping import flat_for_reading, ravel
 
 
 @function(np.ndindex)
@@ -61,7 +53,7 @@ class _Flat(ItemIterator, ArrayProxy):
         super().__init__(Items(array.size, lambda k: array.load(unravel(k, array.shape))))
 
     def contents(self) -> Array:
-        return flat_for_reading(self._array)
+        return ravel(self._array)
 
     def _point(self, index: Any) -> Point:
         return unravel(views.position(as_index(index), self._array.size, 0), self._array.shape)
@@ -77,7 +69,9 @@ class _Flat(ItemIterator, ArrayProxy):
         if is_index(index := definite(index)) and not isinstance(index, bool):
             return a.load(self._point(index))
         at = self._positions(index)
-        return generate(at.shape, lambda point: a.load(unravel(to_int(at.load(point)), a.shape)))
+        return generate(
+            at.shape, lambda point: a.load(unravel(known_index(at.load(point)), a.shape))
+        )
 
     def set_item(self, index: Any, value: Any) -> None:
         a, value = self._array, definite(value)
@@ -92,7 +86,7 @@ class _Flat(ItemIterator, ArrayProxy):
             a.store(self._point(index), item)
             return
         at = flat_for_reading(self._positions(index))
-        items = copy(flatten(as_array(value, a.dtype)), a.dtype)
+        items = copy(flat_for_reading(as_array(value, a.dtype)), a.dtype)
         branch(
             integers.unequal(items.size, 0),
             lambda: _scatter(a, at, items, distinct=isinstance(index, slice) or index is ...),
@@ -103,7 +97,7 @@ def _scatter(a: Array, positions: Array, items: Array, *, distinct: bool) -> Non
     """Store items, over and over, at positions that are in range."""
 
     def point(k: Point) -> Point:
-        return unravel(to_int(positions.load(k)), a.shape)
+        return unravel(known_index(positions.load(k)), a.shape)
 
     def item(k: Point) -> Any:
         return items.load([k[0] % items.size])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, allocate, c_order
-from ..frontend.checks import check, refuse
+from ..frontend.checks import check, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.maps import assign, element_at, elementwise, generate, shape_of
 from ..frontend.operators import operate
@@ -74,6 +74,7 @@ def _linspace(
     samples = moveaxis(generate((count, *shape), element), 0, axis)
     if not static(retstep, "`retstep`"):
         return samples
+    refuse_unless(not shape or integers.less(0, gaps), "between arrays, `retstep` needs two points")
     return samples, elementwise(lambda x: select(integers.less(0, gaps), x, np.nan), step)
 
 
@@ -173,7 +174,7 @@ def _is_count(step: Any) -> bool:
     return dtype_of(step).kind == "c"
 
 
-def _line(bounds: Sequence[Any], dtype: DType) -> Array:
+def _line(bounds: Sequence[Any], dtype: DType, *, clamped: bool = False) -> Array:
     start, stop, step = bounds
     span = operate(operator.sub, stop, start)
     if _is_count(step):
@@ -183,7 +184,7 @@ def _line(bounds: Sequence[Any], dtype: DType) -> Array:
         count = -to_int(operate(operator.floordiv, -to_int(span), to_int(step)))
     else:
         count = to_int(np.ceil(cast(operate(operator.truediv, span, step), FLOAT64)))
-    [size] = as_shape(count)
+    [size] = as_shape(integers.maximum(count, 0) if clamped else count)
     return as_array(generate((size,), lambda p: cast(cast(p[0], dtype) * step + start, dtype)))
 
 
@@ -208,7 +209,7 @@ def _grid(target: Any, *, sparse: bool) -> None:
         parts = [_bounds(part) for part in key]
         dtype = _grid_type(parts)
         if sparse:
-            return _sparse_grid([_line(part, dtype) for part in parts])
+            return _sparse_grid([_line(part, dtype, clamped=True) for part in parts])
         return _dense_grid([_line(part, dtype) for part in parts], dtype)
 
 

@@ -1,5 +1,6 @@
 """Joining arrays, and splitting them."""
 
+import dataclasses
 import itertools
 import operator
 from collections.abc import Callable
@@ -30,13 +31,28 @@ from ..frontend.values import (
 from ._axes import expand_dims, moveaxis, with_depth, with_rank
 from ._dtypes import require_castable
 from ._grids import spaced
-from ._reshaping import flat_for_reading
+from ._reshaping import copy_with_shape, flat_for_reading
 
 
 def _members(arrays: Any) -> list[Any]:
     if isinstance(arrays, Generator | ItemIterator):
         fail(TypeError, 'arrays to join must be passed as a "sequence" type such as list or tuple.')
     return [as_operand(x) for x in unpack(arrays)]
+
+
+def _rows_joined(rows: Array, axis: Any, prepare: Callable[[Any], Array] = as_array) -> Array:
+    """Join an array's own rows, whose number need not be known. ``prepare`` gives views."""
+    check(integers.less(0, rows.shape[0]), ValueError, "need at least one array to concatenate")
+    row = prepare(views.take(rows, 0, 0))
+    check(row.ndim > 0, ValueError, "zero-dimensional arrays cannot be concatenated")
+    axis, count = as_axis(axis, row.ndim), rows.shape[0]
+    rows = dataclasses.replace(row, shape=(count, *row.shape), steps=(rows.steps[0], *row.steps))
+    shape = (*row.shape[:axis], count * row.shape[axis], *row.shape[axis + 1 :])
+    return copy_with_shape(moveaxis(rows, 0, axis), shape)
+
+
+def _has_rows(arrays: Any) -> bool:
+    return isinstance(arrays, Array) and arrays.ndim > 0
 
 
 def _require_alike(arrays: list[Array], axis: int) -> None:
@@ -59,6 +75,8 @@ def _require_alike(arrays: list[Array], axis: int) -> None:
 def concatenate(
     arrays: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
 ) -> Array:
+    if _has_rows(arrays):
+        arrays = [arrays if axis is None else _rows_joined(arrays, axis)]
     members = _members(arrays)
     check(bool(members), ValueError, "need at least one array to concatenate")
     if out is not None:
@@ -90,6 +108,9 @@ def concatenate(
 def _stack(
     arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
 ) -> Array:
+    if _has_rows(arrays):
+        rows = _rows_joined(arrays, axis, lambda row: expand_dims(row, axis))
+        return concatenate([rows], 0, out, dtype=dtype, casting=casting)
     parts = [as_array(x) for x in _members(arrays)]
     check(bool(parts), ValueError, "need at least one array to stack")
     for a in parts:
@@ -104,6 +125,9 @@ def _stack(
 def _stacker(target: Any, prepare: Callable[[Any], Array], axis: int) -> None:
     @function(target)
     def implementation(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+        if _has_rows(tup):
+            rank = prepare(views.take(tup, 0, 0)).ndim
+            tup = [_rows_joined(tup, min(axis, rank - 1), prepare)]
         parts = [prepare(x) for x in _members(tup)]
         along = min(axis, parts[0].ndim - 1) if parts else 0
         return concatenate(parts, along, dtype=dtype, casting=casting)

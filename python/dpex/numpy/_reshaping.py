@@ -1,6 +1,5 @@
 """Other shapes and dtypes for the same memory. Each is a view exactly where NumPy's is."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..frontend.builder import Bit, all_of, any_of, negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.control import branch
 from ..frontend.integers import Int, equal, product, select, unequal
-from ..frontend.scalars import DType, reinterpret
+from ..frontend.scalars import DType, part_dtype, reinterpret
 from ..frontend.table import function, method, setter
 from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, static
 
@@ -165,7 +164,7 @@ def flat_for_reading(a: Any) -> Array:
     """Give the elements in row-major order, as a view or a copy, whichever needs no test."""
     a = as_array(a)
     possible, view = _viewed(a, (a.size,))
-    return dataclasses.replace(view, writable=False) if possible is True else flatten(a)
+    return view if possible is True else flatten(a)
 
 
 @function(np.resize)
@@ -196,6 +195,8 @@ def _with_itemsize(a: Array, dtype: DType) -> Array:
         "of the last axis of the array."
     )
     check(equal(rest, 0), ValueError, message)
+    aligned = equal(a.offset % part_dtype(dtype).itemsize, 0)
+    refuse_unless(aligned, f"this view would not be aligned for {dtype}", "View a copy.")
     shape = (*a.shape[:-1], last)
     if a.is_dense(c_order(a.ndim)):
         return views.restride(a, shape, dense_strides(shape, c_order(a.ndim)), dtype=dtype)

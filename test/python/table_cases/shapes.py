@@ -96,7 +96,7 @@ def reshaped_copies(a):
 def flat(a, k):
     a.flat[:: a.shape[1] + 1] = 1
     a.T.flat[5:-5] = [1, 2, 3]
-    a[:, 1:].flat[k] = a[0, :7]
+    a[:, 1:].flat[k] = a[0, :7] * 2
     a.flat[-2] += 4
     return a.flat[7], a.T.flat[3::2], a[::2].flat[k], np.sum(a.flat)
 
@@ -125,6 +125,12 @@ def concatenations(v, a):
 def stacks(v, a):
     stacked = np.stack([a, a[::-1]], axis=1), np.vstack((v, a)), np.dstack([a, a])
     return stacked, np.hstack((a, a)), np.hstack([v, 1]), np.column_stack((v, a.T))
+
+
+@case(*numpy("concatenate stack vstack hstack column_stack"), arguments=block)
+def joined_rows(a):
+    stacked = np.stack(a, -1), np.vstack(a[0]), np.hstack(a), np.column_stack(a[0])
+    return np.concatenate(a), np.concatenate(a, axis=1), stacked
 
 
 @case(*numpy("r_ c_"), arguments=lambda: (sample(SIZE, np.float32),))
