@@ -11,10 +11,10 @@ from .builder import active
 from .ir import Block, Op, Value, buffers_viewed, walk
 
 # These raise nothing, and change nothing but the arrays that they store to.
-_HARMLESS = frozenset(
-    "array.alloc array.load array.store array.map array.yield "
-    "scf.for scf.if scf.while scf.condition scf.yield".split()
-)
+_HARMLESS = {
+    *("array.alloc", "array.load", "array.store", "array.map", "array.yield"),
+    *("scf.for", "scf.if", "scf.while", "scf.condition", "scf.yield"),
+}
 
 
 @dataclass(frozen=True)

@@ -147,8 +147,9 @@ def _under(array: Array, flags: Array, axis: int) -> Array:
 
 def _covering(flags: Array, axis: int, shape: Shape) -> Array:
     mask_axes = range(axis, axis + flags.ndim)
-    axes = [(size, {a - axis: 1} if a in mask_axes else {}) for a, size in enumerate(shape)]
-    return views.view(flags, axes)
+    return views.view(
+        flags, [(size, {a - axis: 1} if a in mask_axes else {}) for a, size in enumerate(shape)]
+    )
 
 
 def select(source: Array, flags: Array, axis: int) -> Array:

@@ -1,4 +1,4 @@
-"""Running sums and products, and a ufunc's ``accumulate``."""
+"""Running sums and products, and a ufunc's ``accumulate`` and ``reduceat``."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,12 +8,15 @@ import numpy as np
 from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, allocate, order_like
 from ..frontend.builder import all_of
-from ..frontend.checks import check, errors_at_run_time, fail, refuse
-from ..frontend.scalars import DType, Scalar, cast, select
+from ..frontend.checks import check, fail
+from ..frontend.integers import Int
+from ..frontend.scalars import INT64, DType, Scalar, cast, select, to_int
 from ..frontend.scans import flat_element, scan
 from ..frontend.table import function, method, ufunc_method
 from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_axes, as_dtype, static
+from ..frontend.values import as_array, as_axes, as_index, static
+from ._reductions import deliver, reduce_with, reduction_dtype
+from ._taking import as_integers
 
 _ASSOCIATIVE = {
     *(np.add, np.multiply, np.minimum, np.maximum, np.fmin, np.fmax),
@@ -22,17 +25,18 @@ _ASSOCIATIVE = {
 
 
 def _result_dtype(ufunc: np.ufunc, a: Array, dtype: Any, out: Any) -> DType:
-    """Ask NumPy, which also raises its errors for a ufunc that cannot accumulate."""
-    if out is not None and not isinstance(out, Array):
-        fail(TypeError, "output must be an array")
-    dtype = None if dtype is None else as_dtype(dtype)
-    if dtype is None and out is not None:
-        with errors_at_run_time():
-            given = out.dtype, a.dtype, None
-            return ufunc.resolve_dtypes(given, casting="unsafe", reduction=True)[0]
-    with errors_at_run_time():
-        result: DType = ufunc.accumulate(np.empty(0, a.dtype), dtype=dtype).dtype
-    return as_dtype(result)
+    if ufunc.signature is not None:
+        fail(RuntimeError, "Reduction not defined on ufunc with signature")
+    if (ufunc.nin, ufunc.nout) != (2, 1):
+        fail(ValueError, "only supported for binary functions returning a single value")
+    return reduction_dtype(ufunc, a.dtype, dtype, out)
+
+
+def _may_regroup(ufunc: np.ufunc, dtype: DType) -> bool:
+    if ufunc is np.multiply and dtype.kind in "fc":
+        return False  # a block's product may overflow where the running one, being tiny, does not
+    # A sum in half precision soon stops growing, which blocks would hide.
+    return ufunc in _ASSOCIATIVE and not (ufunc is np.add and dtype == np.float16)
 
 
 def _running(
@@ -42,63 +46,82 @@ def _running(
     dtype: Any,
     out: Any,
     prepare: Callable[[Scalar], Any] = lambda x: x,
-) -> Array:
+) -> Any:
     """Accumulate along an axis or, if that is None, over all elements in row-major order."""
     dtype = _result_dtype(ufunc, a, dtype, out)
     flat = axis is None or a.ndim == 0
     shape = (a.size,) if flat else a.shape
-    [axis] = as_axes(0 if axis is None else axis, len(shape))
+    [axis] = as_axes(0 if axis is None else as_index(axis), len(shape))
 
     def element(point: Point) -> Any:
         return prepare(flat_element(a, point[0]).load(()) if flat else a.load(point))
 
-    # A block's product may overflow where the running product, being zero or tiny, does not.
-    associative = ufunc in _ASSOCIATIVE and not (ufunc is np.multiply and dtype.kind in "fc")
     result = scan(
         shape,
         axis,
         element,
         lambda left, right: call_ufunc(ufunc, left, right),
         dtype,
-        associative=associative,
+        associative=_may_regroup(ufunc, dtype),
         order=None if flat else order_like(a.ndim, a),
     )
-    return _into(out, result)
-
-
-def _into(out: Any, result: Array) -> Array:
-    if out is None:
-        return result
-    fits = out.ndim == result.ndim and all_of(*map(integers.equal, out.shape, result.shape))
-    check(fits, ValueError, "provided out is the wrong size for the accumulation")
-    maps.assign(out, result)
-    written: Array = out
-    return written
+    return deliver(result, out)
 
 
 @ufunc_method("accumulate")
 def _accumulate(
     ufunc: np.ufunc, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None
-) -> Array:
+) -> Any:
     a = as_array(array)
-    if ufunc.signature is not None:
-        refuse(f"`numpy.{ufunc.__name__}.accumulate` is not supported")
     if a.ndim == 0:
         fail(TypeError, "cannot accumulate on a scalar")
     axes = as_axes(axis, a.ndim)
     if len(axes) != 1:
         fail(ValueError, "accumulate does not allow multiple axes")
-    return _running(ufunc, a, axes[0], dtype, out[0] if isinstance(out, tuple) else out)
+    return _running(ufunc, a, axes[0], dtype, out)
+
+
+@ufunc_method("reduceat")
+def _reduce_segments(
+    ufunc: np.ufunc, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None
+) -> Any:
+    a, starts = as_array(array), as_integers(indices)
+    dtype = _result_dtype(ufunc, a, dtype, out)
+    if a.ndim == 0:
+        fail(TypeError, "cannot reduceat on a scalar")
+    if starts.ndim != 1:
+        fail(ValueError, "the indices of reduceat must have one dimension")
+    [axis] = as_axes(axis, a.ndim)
+    size, count = a.shape[axis], starts.size
+
+    def start(segment: Int) -> Int:
+        return to_int(cast(starts.load((segment,)), INT64))
+
+    def check_start(point: Point) -> None:
+        index, message = start(point[0]), "index {} out-of-bounds in {}.reduceat [0, {})"
+        within = all_of(integers.at_most(0, index), integers.less(index, size))
+        check(within, IndexError, message, index, ufunc.__name__, size)
+
+    def element(point: Point) -> Any:
+        first, following = start(point[axis]), point[axis] + 1
+        next_start = start(integers.minimum(following, count - 1))
+        end = integers.select(integers.less(following, count), next_start, size)
+        corner = *point[:axis], first, *point[axis + 1 :]
+        segment = views.view(a, [(integers.maximum(end - first, 1), {axis: 1})], corner)
+        return reduce_with(ufunc, segment, dtype=dtype)
+
+    maps.for_each((count,), check_start)
+    return deliver(maps.generate((*a.shape[:axis], count, *a.shape[axis + 1 :]), element), out)
 
 
 def _cumulative(name: str, ufunc: np.ufunc) -> None:
     @function(getattr(np, f"cum{name}"))
     @method(f"cum{name}")
-    def plain(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
+    def plain(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         return _running(ufunc, as_array(a), axis, dtype, out)
 
     @function(getattr(np, f"nancum{name}"))
-    def without_nans(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
+    def without_nans(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         def replaced(x: Scalar) -> Any:
             return select(np.isnan(x), ufunc.identity, x) if x.dtype.kind in "fc" else x
 
@@ -113,7 +136,7 @@ def _cumulative(name: str, ufunc: np.ufunc) -> None:
         dtype: Any = None,
         out: Any = None,
         include_initial: Any = False,
-    ) -> Array:
+    ) -> Any:
         a = as_array(x)
         if axis is None and a.ndim > 1:
             message = "For arrays which have more than one dimension ``axis`` argument is required."
@@ -126,7 +149,7 @@ def _cumulative(name: str, ufunc: np.ufunc) -> None:
         result = allocate(shape, rest.dtype)
         maps.assign(views.narrow(result, along, 0, 1), cast(ufunc.identity, rest.dtype))
         maps.assign(views.narrow(result, along, 1, rest.shape[along]), rest)
-        return _into(out, result)
+        return deliver(result, out)
 
 
 _cumulative("sum", np.add)

@@ -24,6 +24,12 @@ _MISMATCH = (
 )
 
 
+function(np.s_, subscripted=True)(lambda index: index)
+function(np.index_exp, subscripted=True)(
+    lambda index: index if isinstance(index, tuple) else (index,)
+)
+
+
 @function(operator.getitem)
 def get_item(a: Any, index: Any, /) -> Any:
     subscript = read_index(as_array(a), index)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers, maps, selections, views
-from ..frontend.arrays import Array, Point, allocate
+from ..frontend.arrays import Array, Point, Shape, allocate
 from ..frontend.builder import Bit, all_of
 from ..frontend.checks import check, fail
 from ..frontend.integers import Int
@@ -14,7 +14,7 @@ from ..frontend.scalars import INT64, Scalar, boolean, cast, to_int
 from ..frontend.scans import unravel
 from ..frontend.subscripts import as_indices, true_indices
 from ..frontend.table import function, method
-from ..frontend.values import as_array, as_index, as_order, as_shape, static
+from ..frontend.values import as_array, as_index, as_order, as_shape
 from ._taking import as_flags, as_mode, confined, flattened
 
 
@@ -85,27 +85,21 @@ _triangle("triu", upper=True)
 _triangle("tril", upper=False)
 
 
-@function(np.diag_indices)
-def _diag_indices(n: Any, ndim: Any = 2) -> tuple[Array, ...]:
-    counter = maps.generate((integers.maximum(as_index(n), 0),), lambda point: point[0])
-    return (counter,) * int(static(ndim, "`ndim`"))
-
-
-@function(np.diag_indices_from)
-def _diag_indices_from(arr: Any) -> tuple[Array, ...]:
-    a = as_array(arr)
-    if a.ndim < 2:
-        fail(ValueError, "input array must be at least 2-d")
-    cubic = all_of(*(integers.equal(size, a.shape[0]) for size in a.shape))
-    check(cubic, ValueError, "All dimensions of input must be of equal length")
-    return _diag_indices(a.shape[0], a.ndim)
-
-
 def _as_coordinates(x: Any) -> Array:
     array = as_array(x) if isinstance(x, tuple | list) else as_indices(x)
     if array.dtype.kind not in "biu":
         fail(TypeError, "only int indices permitted")
     return array
+
+
+def _as_dimensions(dims: Any) -> Shape:
+    sizes = as_shape(dims)
+    total: Int = 1
+    for size in sizes:
+        fits = integers.at_most(size, (2**63 - 1) // integers.maximum(total, 1))
+        check(fits, ValueError, "the size that these dimensions give is too large")
+        total = total * size
+    return sizes
 
 
 def _within(index: Int, size: Int) -> Bit:
@@ -114,7 +108,7 @@ def _within(index: Int, size: Int) -> Bit:
 
 @function(np.unravel_index)
 def _unravel_index(indices: Any, shape: Any, order: Any = "C") -> Any:
-    keys, sizes = _as_coordinates(indices), as_shape(shape)
+    keys, sizes = _as_coordinates(indices), _as_dimensions(shape)
     axes, total = as_order(order, len(sizes)), integers.product(sizes)
     if not sizes and keys.ndim:
         fail(ValueError, "multiple indices are not supported for 0d arrays")
@@ -131,7 +125,7 @@ def _unravel_index(indices: Any, shape: Any, order: Any = "C") -> Any:
 
 @function(np.ravel_multi_index)
 def _ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: Any = "C") -> Any:
-    sizes = as_shape(dims)
+    sizes = _as_dimensions(dims)
     rank, items = len(sizes), items_of(multi_index)
     message = "parameter multi_index must be a sequence of length {}"
     check(integers.equal(items.count, rank), ValueError, message, rank)

@@ -1,5 +1,6 @@
 """Functions that take, put and choose elements by index or by condition."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from ..frontend.broadcasting import broadcast_point, broadcast_shapes
 from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, fail, refuse
 from ..frontend.integers import Int
+from ..frontend.iteration import items_of
 from ..frontend.scalars import BOOL, INT64, Scalar, cast, dtype_of, result_type, select, to_int
 from ..frontend.scans import flat_element, known_index
 from ..frontend.scatter import scatter
 from ..frontend.subscripts import as_indices, checked, true_indices
 from ..frontend.table import function, method
-from ..frontend.values import as_array, as_axes, as_operand, static, type_name
+from ..frontend.values import as_array, as_axes, as_index, as_operand, static, type_name
 from ._indexing import get_item, set_item
 
 
@@ -59,7 +61,7 @@ def flattened(a: Array) -> Array:
 def _along(a: Any, axis: Any) -> tuple[Array, int]:
     array = as_array(a)
     array = flattened(array) if axis is None or array.ndim == 0 else array
-    [axis] = as_axes(axis, array.ndim)
+    [axis] = as_axes(0 if axis is None else as_index(axis), array.ndim)
     return array, axis
 
 
@@ -97,6 +99,13 @@ def _take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "
         position = _position(keys.load(point[axis:end]), size, axis, mode)
         return source.load((*point[:axis], position, *point[end:]))
 
+    def check_key(point: Point) -> None:
+        checked(keys.load(point[1:]), size, axis)
+
+    if mode == "raise" and axis + 1 < source.ndim:
+        # The rows may be empty, and their indices are still checked.
+        some = integers.minimum(integers.product(source.shape[:axis]), 1)
+        maps.for_each((some, *keys.shape), check_key)
     return _into(out, maps.generate(shape, element) if shape else element(()), "take")
 
 
@@ -232,8 +241,12 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Array:
 @method("choose")
 def _choose(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     keys, mode = as_integers(as_array(a)), as_mode(mode)
+    if not isinstance(choices, Array | tuple | list):
+        refuse("`numpy.choose` takes its choices in a list, a tuple or an array")
+    count = items_of(choices).count
+    check(integers.less(0, count), ValueError, "0-length sequence.")
 
-    def number_of(key: Scalar, count: Int) -> Int:
+    def number_of(key: Scalar) -> Int:
         if mode != "raise":
             return confined(key, count, mode)
         number = to_int(cast(key, INT64))
@@ -241,27 +254,13 @@ def _choose(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
         check(valid, ValueError, "invalid entry in choice array")
         return number
 
-    if not isinstance(choices, Array | tuple | list):
-        refuse("`numpy.choose` takes its choices in a list, a tuple or an array")
-    stacked = isinstance(choices, Array)
-    if stacked and choices.ndim == 0:
-        fail(TypeError, "iteration over a 0-d array")
-    count = choices.shape[0] if stacked else len(choices)
-    check(integers.less(0, count), ValueError, "0-length sequence.")
-    if stacked:
-        first = views.take(choices, 0, 0)
-        shape = broadcast_shapes(keys.shape, first.shape)
-
-        def load(point: Point) -> Scalar:
-            number = number_of(maps.element_at(keys, shape, point), count)
-            return choices.load((number, *broadcast_point(first, shape, point)))
-
-        return _into(out, maps.generate(shape, load) if shape else load(()), "choose")
+    if isinstance(choices, Array):
+        return _into(out, _choose_rows(keys, choices, number_of), "choose")
     operands = list(map(as_operand, choices))
     dtype = result_type(*operands)
 
     def element(key: Scalar, *values: Any) -> Any:
-        number, result = number_of(key, count), cast(values[0], dtype)
+        number, result = number_of(key), cast(values[0], dtype)
         for k, value in enumerate(values[1:], 1):
             result = select(integers.equal(number, k), cast(value, dtype), result)
         return result
@@ -269,24 +268,12 @@ def _choose(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     return _into(out, maps.elementwise(element, keys, *operands), "choose")
 
 
-@function(np.fill_diagonal)
-def _fill_diagonal(a: Any, val: Any, wrap: Any = False) -> None:
-    a = _require_array(a, "fill_diagonal")
-    if a.ndim < 2:
-        fail(ValueError, "array must be at least 2-d")
-    if a.ndim > 2:
-        cubic = all_of(*(integers.equal(size, a.shape[0]) for size in a.shape))
-        check(cubic, ValueError, "All dimensions of input must be of equal length")
-    values = maps.copy(flattened(as_array(val, a.dtype)), a.dtype)
-    wraps = a.ndim == 2 and static(wrap, "`wrap`")
-    step = a.shape[1] + 1
-    count = integers.count_steps(a.size, step) if wraps else integers.minimum(*a.shape[:2])
+def _choose_rows(keys: Array, rows: Array, number_of: Callable[[Scalar], Int]) -> Any:
+    first = views.take(rows, 0, 0)
+    shape = broadcast_shapes(keys.shape, first.shape)
 
-    def store(point: Point) -> None:
-        value = values.load((point[0] % values.size,))
-        if wraps:
-            flat_element(a, point[0] * step).store((), value)
-        else:
-            a.store(point * a.ndim, value)
+    def element(point: Point) -> Scalar:
+        number = number_of(maps.element_at(keys, shape, point))
+        return rows.load((number, *broadcast_point(first, shape, point)))
 
-    maps.for_each((integers.select(integers.equal(values.size, 0), 0, count),), store)
+    return maps.generate(shape, element) if shape else element(())

@@ -1,5 +1,6 @@
 import numpy as np
 
+from dpex import prange
 from support import COLUMNS, ROWS, SIZE, sample
 
 from . import case
@@ -42,6 +43,26 @@ def masked_stores(a, mask, values):
 def at(a, i, values):
     np.add.at(a, i, values)
     return a
+
+
+@case(
+    "operator.setitem",
+    "ufunc.at",
+    arguments=lambda: (matrix(), picks(SIZE, ROWS), np.zeros(SIZE), np.zeros(ROWS, int)),
+)
+def inside_prange(a, labels, out, hits):
+    for k in prange(len(a)):
+        row = a[k]
+        out[labels == k] = np.cumsum(row[row > 0])[-1]
+        np.add.at(hits, labels[: 50 * k], 1)
+
+
+@case("operator.setitem", arguments=lambda: (picks(SIZE, 9), np.zeros((2, SIZE), int)))
+def colliding_updates_inside_prange(labels, hits):
+    for k in prange(ROWS):
+        hits[0, labels < k] += 1
+    for k in prange(ROWS):
+        hits[1, labels[k:]] += 1
 
 
 @case("numpy.take", "ndarray.take", arguments=lambda: (matrix(), picks(200, ROWS)))
@@ -90,12 +111,6 @@ def choose(i, a):
     return np.choose(i, [a, 1, a[0]], mode="wrap"), abs(i).choose(a[:4])
 
 
-@case("numpy.fill_diagonal", arguments=lambda: (matrix(), sample((SIZE, 3)), sample(5)))
-def fill_diagonal(a, tall, values):
-    np.fill_diagonal(a, 1)
-    np.fill_diagonal(tall, values, wrap=True)
-
-
 @case("numpy.nonzero", "ndarray.nonzero", "numpy.where", arguments=lambda: (matrix(np.int8) // 64,))
 def nonzero(a):
     return np.nonzero(a), a.nonzero(), np.where(a.T > 0)
@@ -119,11 +134,6 @@ def triangle_indices(n, m):
 @case("numpy.triu_indices_from", "numpy.tril_indices_from", arguments=lambda: (matrix(),))
 def triangle_indices_from(a):
     return np.triu_indices_from(a), np.tril_indices_from(a, 3)
-
-
-@case("numpy.diag_indices", "numpy.diag_indices_from", arguments=lambda: (sample((9, 9)),))
-def diagonal_indices(a):
-    return np.diag_indices(SIZE, 3), np.diag_indices_from(a)
 
 
 @case("numpy.unravel_index", "numpy.ravel_multi_index", arguments=lambda: (picks(SIZE, 60) % 60,))
@@ -161,3 +171,13 @@ def cumulative(a):
 @case("ufunc.accumulate", arguments=lambda: (sample(LONG), matrix()))
 def accumulate(x, a):
     return np.maximum.accumulate(x), np.subtract.accumulate(a, axis=1)
+
+
+@case("ufunc.reduceat", arguments=lambda: (matrix(), picks(40, ROWS) % ROWS))
+def reduceat(a, starts):
+    return np.add.reduceat(abs(a), starts), np.maximum.reduceat(a, [0, 9, 4, 100], axis=1)
+
+
+@case("numpy.s_", "numpy.index_exp", arguments=lambda: (matrix(),), launches=False)
+def index_expressions(a):
+    return a[np.s_[1:, ::2]], a[np.index_exp[3:] + np.index_exp[None, 2]]
