@@ -14,8 +14,8 @@ from ..frontend.control import branch
 from ..frontend.integers import Int, maximum, minimum
 from ..frontend.maps import generate
 from ..frontend.operators import set_item
-from ..frontend.scalars import BOOL, FLOAT64, INT64, boolean, cast, select
-from ..frontend.table import attributes, function, functions, method
+from ..frontend.scalars import FLOAT64, INT64, boolean, cast, select
+from ..frontend.table import attributes, function, method
 from ..frontend.values import as_array, as_axis, as_dtype, as_index, as_order, as_shape, static
 from ._axes import broadcast_to
 from ._reshaping import flat_for_reading
@@ -41,16 +41,13 @@ def _eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = "C")
 function(np.identity)(lambda n, dtype=None: _eye(n, dtype=dtype))
 
 
-def _clamped_shape(rows: Any, columns: Any) -> tuple[Int, Int]:
-    return maximum(as_index(rows), 0), maximum(as_index(rows if columns is None else columns), 0)
-
-
 @function(np.tri)
 def _tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Any:  # noqa: N803
-    return _indicator(integers.at_most, _clamped_shape(N, M), k, dtype)
+    shape = tuple(maximum(as_index(size), 0) for size in (N, N if M is None else M))
+    return _indicator(integers.at_most, shape, k, dtype)
 
 
-def _triangle(keep: Any, indices: Any, indices_from: Any, relation: Relation) -> None:
+def _triangle(keep: Any, relation: Relation) -> None:
     @function(keep)
     def triangle(m: Any, k: Any = 0) -> Any:
         a, offset = as_array(m), as_index(k)
@@ -62,18 +59,9 @@ def _triangle(keep: Any, indices: Any, indices_from: Any, relation: Relation) ->
 
         return generate(a.shape, element)
 
-    @function(indices)
-    def positions(n: Any, k: Any = 0, m: Any = None) -> Any:
-        return functions[np.nonzero].call([_indicator(relation, _clamped_shape(n, m), k, BOOL)], {})
 
-    @function(indices_from)
-    def positions_from(arr: Any, k: Any = 0) -> Any:
-        check(as_array(arr).ndim == 2, ValueError, "input array must be 2-d")
-        return positions(arr.shape[0], k, arr.shape[1])
-
-
-_triangle(np.tril, np.tril_indices, np.tril_indices_from, integers.at_most)
-_triangle(np.triu, np.triu_indices, np.triu_indices_from, lambda d, k: integers.at_most(k, d))
+_triangle(np.tril, integers.at_most)
+_triangle(np.triu, lambda diagonal, k: integers.at_most(k, diagonal))
 
 
 @function(np.diagonal)

@@ -1,4 +1,5 @@
 import numpy as np
+from scipy import special
 
 from support import SIZE, sample
 
@@ -99,3 +100,8 @@ def closeness(x, y):
 @case(*numpy("sinc polyval"), arguments=lambda: (np.linspace(-4, 4, SIZE), sample(6)))
 def curves(x, p):
     return np.sinc(x), np.polyval(p, x), np.polyval([1, 0, -2], x), np.polyval(p, 2)
+
+
+@case("scipy.special.erf", "scipy.special.erfc", arguments=pair("f8"))
+def error_functions(x, y):
+    return special.erf(x), special.erfc(y)

@@ -201,16 +201,6 @@ def triangles(v, a):
     return np.diag(v, -2), np.diagflat(a[:9, :9]), np.triu(a, k=1), np.tril(a[None], -2), np.triu(v)
 
 
-@case(
-    *numpy("triu_indices tril_indices triu_indices_from tril_indices_from"),
-    *numpy("diag_indices diag_indices_from"),
-    arguments=matrix(),
-)
-def triangle_indices(a):
-    upper = np.triu_indices(len(a), 1), np.triu_indices_from(a), np.diag_indices(len(a), 3)
-    return (
-        upper,
-        np.tril_indices(9, m=4),
-        np.tril_indices_from(a, -1),
-        np.diag_indices_from(a[:5, :5]),
-    )
+@case(*numpy("diag_indices diag_indices_from"), arguments=matrix())
+def diagonal_indices(a):
+    return np.diag_indices(len(a), 3), np.diag_indices_from(a[:5, :5])
