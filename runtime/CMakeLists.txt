@@ -18,7 +18,11 @@ add_library(dpex-runtime STATIC
   host/Machine.cpp
   opencl/Api.cpp
   opencl/Discovery.cpp
-  opencl/OpenCLDriver.cpp)
+  opencl/OpenCLDriver.cpp
+  routines/Fortran.cpp
+  routines/Lapack.cpp
+  routines/Matmul.cpp
+  routines/Routines.cpp)
 target_include_directories(dpex-runtime PRIVATE .)
 target_include_directories(dpex-runtime SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
 target_link_libraries(dpex-runtime PUBLIC dpex-abi Threads::Threads PRIVATE ${CMAKE_DL_LIBS})

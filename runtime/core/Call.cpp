@@ -2,6 +2,7 @@
 
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Profile.h"
+#include "dpex/runtime/Routines.h"
 
 #include <algorithm>
 #include <cstring>
@@ -88,10 +89,17 @@ const DpexServices Call::serviceTable = {
             throw self.module.describe(failure);
           });
         },
+    .callRoutine =
+        [](DpexCall *call, const char *name, const char *text, const DpexSlot *arguments,
+           int64_t *result) {
+          return serve(call,
+                       [&](Call &self) { *result = self.callRoutine(name, text, arguments); });
+        },
 };
 
-Call::Call(Module &module, Device &device, InterruptCheck isInterrupted)
-    : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)) {
+Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Printer print)
+    : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)),
+      print(std::move(print)) {
   services = &serviceTable;
   pollCountdown = pollInterval;
   profiling = Profile::isActive();
@@ -189,6 +197,17 @@ void Call::wait() {
   launchesSinceWait = 0;
   if (failureBlock && failureRecord()->site != 0)
     throw module.describe(*failureRecord());
+}
+
+int64_t Call::callRoutine(std::string_view name, const char *text, const DpexSlot *arguments) {
+  // A loop polls only after many rounds, and one routine may take seconds.
+  checkInterrupt(Clock::now());
+  if (name != "print")
+    return runRoutine(name, text, arguments);
+  if (!print)
+    throw Error(Error::Kind::Module, "the module prints, which needs a caller in Python");
+  print(text, arguments);
+  return 0;
 }
 
 void Call::poll() {

@@ -8,10 +8,15 @@
 #include "Leaf.h"
 #include "Specialization.h"
 #include "dpex/runtime/Registry.h"
+#include "dpex/runtime/Routines.h"
 
 PYBIND11_MODULE(_runtime, module) {
   using namespace dpex::bindings;
   checkStatus(PyArray_ImportNumPyAPI());
+  // NumPy's own BLAS is loaded already, and a second one would bring a second pool of threads.
+  py::object linalg = py::module_::import("numpy.linalg._umath_linalg");
+  dpex::runtime::preferBlasOf(
+      py::module_::import("os").attr("fsencode")(linalg.attr("__file__")).cast<std::string>());
   registerErrors();
   bindDevices(module);
   bindArrays(module);

@@ -164,9 +164,15 @@ py::object Specialization::run(Arguments &arguments) const {
   Slots results(result.slotCount(), arguments.memory());
 
   std::optional<WithoutGil> scope;
-  runtime::Call call(*module, *arguments.placement.device, [&scope] {
+  auto isInterrupted = [&scope] {
     return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
-  });
+  };
+  auto print = [&scope](const char *recipe, const DpexSlot *operands) {
+    scope->withGil([&] {
+      py::module_::import("dpex._printing").attr("run")(recipe, std::bit_cast<uintptr_t>(operands));
+    });
+  };
+  runtime::Call call(*module, *arguments.placement.device, isInterrupted, print);
   scope.emplace();
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();

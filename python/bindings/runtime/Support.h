@@ -65,21 +65,39 @@ public:
     try {
       PyEval_RestoreThread(thread);
     } catch (...) {
-      // Python ends a daemon thread at exit by unwinding it, which here would abort the process.
-      while (true)
-        pause();
+      hangUntilExit();
     }
+  }
+
+  /// Takes the GIL back to run `body`, which may throw.
+  template <typename Body>
+  void withGil(Body body) {
+    try {
+      PyEval_RestoreThread(thread);
+      body();
+    } catch (const std::exception &) {
+      thread = PyEval_SaveThread();
+      throw;
+    } catch (...) {
+      hangUntilExit();
+    }
+    thread = PyEval_SaveThread();
   }
 
   /// Runs signal handlers. If one raises, its exception is left set.
   bool isInterrupted() {
-    PyEval_RestoreThread(thread);
-    bool raised = PyErr_CheckSignals() < 0;
-    thread = PyEval_SaveThread();
+    bool raised = false;
+    withGil([&] { raised = PyErr_CheckSignals() < 0; });
     return raised;
   }
 
 private:
+  /// Python ends a daemon thread at exit by unwinding it, which here would abort the process.
+  [[noreturn]] static void hangUntilExit() {
+    while (true)
+      pause();
+  }
+
   PyThreadState *thread;
 };
 

@@ -11,9 +11,11 @@ add_executable(dpex-runtime-tests
   ConformanceTest.cpp
   Harness.cpp
   PoolTest.cpp
+  RoutinesTest.cpp
   SelectionTest.cpp
   ${image})
 set_source_files_properties(Harness.cpp PROPERTIES COMPILE_DEFINITIONS DPEX_TEST_IMAGE="${image}")
+target_include_directories(dpex-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(dpex-runtime-tests PRIVATE dpex-runtime Catch2::Catch2WithMain)
 
 # One process for all cases, since each process pays the drivers to build the kernels.

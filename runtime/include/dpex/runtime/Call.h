@@ -11,6 +11,7 @@
 #include <exception>
 #include <functional>
 #include <optional>
+#include <string_view>
 
 namespace dpex::runtime {
 
@@ -23,8 +24,11 @@ class Call : private DpexCall {
 public:
   /// Tells whether to stop. It is asked at most every 50 ms, so it may be slow.
   using InterruptCheck = std::function<bool()>;
+  /// Serves the routine "print", whose text says how to read and show its arguments. It may throw.
+  using Printer = std::function<void(const char *text, const DpexSlot *arguments)>;
 
-  Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr);
+  Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr,
+       Printer print = nullptr);
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   /// Frees all that the call allocated and nobody took.
@@ -50,6 +54,7 @@ private:
   DpexFailure *failureRecord();
   void throttle();
   void wait();
+  int64_t callRoutine(std::string_view name, const char *text, const DpexSlot *arguments);
   void poll();
   void checkInterrupt(Clock::time_point now);
   [[noreturn]] void throwFirstError();
@@ -57,6 +62,7 @@ private:
   Module &module;
   Device &device;
   InterruptCheck isInterrupted;
+  Printer print;
 
   Program *program = nullptr;
   BlockList blocks;
