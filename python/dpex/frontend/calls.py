@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .._jit import Function
-from . import expressions, statements, table
+from . import expressions, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method
 from .builder import active, located
@@ -121,6 +121,8 @@ def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, An
     owner = callee.__self__ if isinstance(callee, BuiltinMethodType) else None
     if isinstance(owner, np.ufunc):
         refuse(f"`{table.name_of(owner)}.{callee.__name__}` is not supported")
+    if isinstance(owner, str) and callee.__name__ == "format":
+        return text.filled(owner, arguments, keywords)
     if isinstance(owner, IMMUTABLE):
         what = f"an argument of `{callee.__name__}`"
         named = {name: static(value, what) for name, value in keywords.items()}

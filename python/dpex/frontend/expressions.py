@@ -7,16 +7,16 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from . import calls, operators, statements
+from . import calls, operators, statements, text
 from .attributes import Property, get_attribute
 from .builder import Bit, located, negate
-from .checks import Field, compose, errors_at_run_time, refuse
+from .checks import errors_at_run_time, refuse
 from .control import branch
 from .frames import Frame
 from .iteration import Generator, GoingOn, Visit, unpack, visit_each
 from .liveness import bindings
-from .operators import is_plain, operate, tracked
-from .scalars import boolean, dtype_of, folded, is_number, nonzero, python_type, to_int
+from .operators import operate, tracked
+from .scalars import boolean, nonzero, python_type
 from .state import Partial
 from .values import describe, static, truth
 
@@ -266,21 +266,10 @@ def _format_string(node: ast.JoinedStr, frame: Frame) -> Any:
         _field(part, frame) if isinstance(part, ast.FormattedValue) else evaluate(part, frame)
         for part in node.values
     ]
-    if all(isinstance(field, str) for field in fields):
-        return "".join(fields)
-    return compose("{}" * len(fields), *(f[0] if isinstance(f, list) else f for f in fields))
+    return text.joined(fields)
 
 
-def _field(node: ast.FormattedValue, frame: Frame) -> Field | list[str]:
-    """Format a field. One that a message cannot show is its own source text, in a list."""
-    value = folded(evaluate(node.value, frame))
-    if is_plain(value):
-        spec = "" if node.format_spec is None else evaluate(node.format_spec, frame)
-        convert = _CONVERSIONS.get(node.conversion)
-        with errors_at_run_time():
-            return format(convert(value) if convert else value, static(spec, "a format"))
-    if is_number(value) and dtype_of(value).kind == "i":
-        return to_int(value)
-    if isinstance(value, tuple) and all(python_type(item) is int for item in value):
-        return value
-    return [f"<{ast.unparse(node.value)}>"]
+def _field(node: ast.FormattedValue, frame: Frame) -> Any:
+    value = evaluate(node.value, frame)
+    spec = "" if node.format_spec is None else evaluate(node.format_spec, frame)
+    return text.formatted(value, spec, _CONVERSIONS.get(node.conversion), ast.unparse(node.value))

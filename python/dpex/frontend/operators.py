@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, python_numbers, selections, table
+from . import integers, python_numbers, selections, table, text
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
 from .checks import Message, check, errors_at_run_time, fail, refuse
@@ -106,6 +106,10 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
             result = function(*operands)
         if not isinstance(result, np.ndarray):
             return tracked(result)
+    if function is operator.mod and isinstance(operands[0], str):
+        return text.interpolated(*operands)
+    if function is operator.add and all(isinstance(x, str | Message) for x in operands):
+        return text.joined(operands)
     if all(map(python_type, operands)) and function is not operator.matmul:
         apply: Operator = python_numbers.unary if len(operands) == 1 else python_numbers.binary
         return apply(function, *operands)

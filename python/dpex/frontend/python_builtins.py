@@ -269,14 +269,6 @@ def _callable(x: Any, /) -> bool:
     return callable(definite(x))
 
 
-@function(str)
-def _str(x: Any = "", /) -> Any:
-    x = static(x, "the argument of `str`")
-    if not is_plain(x):
-        refuse(f"`str` of a {type_name(x)} is not supported")
-    return str(x)
-
-
 @function(slice)
 def _slice(*bounds: Any) -> Any:
     with errors_at_run_time():
