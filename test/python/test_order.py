@@ -139,7 +139,11 @@ def test_elements_at_edges_fall_in_numpys_bins(on_host, dtype):
 @pytest.mark.parametrize("a", [np.zeros(0), np.full(3, 2.0), sample((5, 9), np.int8)])
 def test_ranges_of_histograms(on_host, a):
     def count(a):
-        return np.histogram(a, weights=a), np.histogram(a, [-5, 0, 0, 2, 2])
+        return (
+            np.histogram(a, weights=a),
+            np.histogram(a, [-5, 0, 0, 2, 2]),
+            np.histogram(a, range(4)),
+        )
 
     assert_matches_numpy(count, a)
 

@@ -10,6 +10,7 @@ from ..frontend.builder import Bit, all_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.counting import tally
 from ..frontend.integers import Int
+from ..frontend.iteration import Range
 from ..frontend.scalars import (
     BOOL,
     FLOAT16,
@@ -118,6 +119,8 @@ def _given_edges(bins: Any) -> Array | None:
     """Give the edges that ``bins`` lists, or None if it is a number."""
     if isinstance(bins, str):
         refuse(f"choosing bins by the rule '{bins}' is not supported", "Pass a number, or edges.")
+    if isinstance(bins, Range | range):
+        bins = table.functions[np.arange].call((bins.start, bins.stop, bins.step), {})
     if is_number(bins) or (edges := _as_samples(bins)).ndim == 0:
         return None
     check(edges.ndim == 1, ValueError, "`bins` must be 1d, when an array")
@@ -200,6 +203,7 @@ def _histogram(
 
 
 def _bins_of_two_axes(bins: Any) -> tuple[Any, Any]:
+    bins = _given_edges(bins) if isinstance(bins, Range | range) else bins
     shape = (len(bins),) if isinstance(bins, tuple | list) else maps.shape_of(bins)
     if len(shape) > 1 or shape in ((1,), (2,)):
         message = "The dimension of bins must be equal to the dimension of the sample x."

@@ -62,6 +62,7 @@ class _Sample:
         term: Callable[[Scalar, Point], Number],
         dtype: DType,
         finish: Callable[[Scalar, Scalar], Number],
+        out: Any,
         *,
         keepdims: bool,
     ) -> Any:
@@ -76,19 +77,21 @@ class _Sample:
             counts = counts & ~np.isnan(x) if self.skips_nan else counts
             return select(counts, cast(term(x, point), dtype), cast(0, dtype)), counts
 
-        return selections.reduce(
+        final = dtype if (target := as_output(out)) is None else target.dtype
+        result = selections.reduce(
             self.array,
             self._axes,
             element,
             (cast(0, dtype),) if all_count else (cast(0, dtype), cast(0, INT64)),
             lambda left, right: [x + y for x, y in zip(left, right, strict=True)],
-            lambda total, count=size: cast(finish(total, count), dtype),
+            lambda total, count=size: cast(finish(cast(total, final), count), final),
             keepdims=keepdims,
         )
+        return deliver(result, out)
 
     def mean(self, dtype: Any, out: Any = None, *, keepdims: bool) -> Any:
         dtype = self.dtype_of_sum(self.array.dtype, dtype, out)
-        return deliver(self.add_up(lambda x, _: x, dtype, np.divide, keepdims=keepdims), out)
+        return self.add_up(lambda x, _: x, dtype, np.divide, out, keepdims=keepdims)
 
 
 def _mean_function(*, skips_nan: bool) -> Callable[..., Any]:
@@ -153,11 +156,11 @@ def _spread_function(last: Callable[[Any], Any], *, skips_nan: bool) -> Callable
 
         def finish(total: Scalar, count: Scalar) -> Number:
             freedom = count - lost
-            variance = cast(total / np.maximum(freedom, 0), dtype)
+            variance = cast(total / np.maximum(freedom, 0), total.dtype)
             return last(select(freedom > 0, variance, np.nan) if sample.skips_nan else variance)
 
         keepdims = as_flag(keepdims, "keepdims")
-        return deliver(sample.add_up(term, dtype, finish, keepdims=keepdims), out)
+        return sample.add_up(term, dtype, finish, out, keepdims=keepdims)
 
     return spread
 
