@@ -45,7 +45,7 @@ def other_modes():
 
 def sources(seed):
     """Give programs without end."""
-    drawn, seen = [], set()
+    drawn = []
 
     @hypothesis.settings(
         max_examples=_BATCH,
@@ -60,12 +60,7 @@ def sources(seed):
 
     for batch in itertools.count():
         hypothesis.seed(f"{seed}.{batch}")(draw)()
-        for source in drawn:
-            # Hypothesis also gives the simplest programs, and variants of those it has given.
-            lines = set(source.partition("def program")[2].splitlines()[1:-1])
-            if sum(map(len, lines - seen)) > 60 + sum(map(len, lines & seen)):
-                yield source
-            seen |= lines
+        yield from drawn[1:]  # Each batch starts with the same, simplest, program.
         drawn.clear()
 
 

@@ -15,6 +15,8 @@ _SIZES = {
     3: [4, 2, 3, 5, 9, 18, 35],
 }
 
+_MOST_CHOICES = 2048
+
 _TEMPLATE = """\
 import numpy as np
 from dpex import prange
@@ -65,9 +67,8 @@ def _array_arguments(choose):
     return arrays, lines
 
 
-@strategies.composite
-def programs(draw):
-    choose = Choices(draw)
+def _program(data):
+    choose = Choices(data)
     arrays, setup = _array_arguments(choose)
     integers = {"k": choose.between(0, 3), "n": arrays[0].shape[0].most}
     setup += [f"{name} = {value}" for name, value in integers.items()]
@@ -88,3 +89,8 @@ def programs(draw):
     body.append(f"return {', '.join(results)}")
     indent = "\n    "
     return _TEMPLATE.format(setup=indent.join(setup), parameters=parameters, body=indent.join(body))
+
+
+def programs():
+    # A program takes hundreds of choices. A draw for each would cost as much as compiling it.
+    return strategies.binary(min_size=_MOST_CHOICES, max_size=_MOST_CHOICES).map(_program)

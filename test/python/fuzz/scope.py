@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from hypothesis import strategies
 
 from .linear import ONE, Linear
 
@@ -20,16 +19,16 @@ WORK = 400_000
 
 
 class Choices:
-    """Draws from Hypothesis, and holds what all scopes of a program share."""
+    """Makes a choice from each byte, and holds what all scopes of a program share."""
 
-    def __init__(self, draw):
-        self._draw = draw
+    def __init__(self, data):
+        self._bytes = iter(data)
         self._numbers = itertools.count()
         self.mistakes = 0
         self.parallel = False
 
     def between(self, least, most):
-        return self._draw(strategies.sampled_from(range(least, most + 1)))
+        return least + next(self._bytes, 0) % (most - least + 1)
 
     def pick(self, options):
         return options[self.between(0, len(options) - 1)]

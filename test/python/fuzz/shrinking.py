@@ -1,6 +1,6 @@
 """Cuts a program down while it keeps its fault.
 
-Hypothesis would shrink the choices, where dropping one statement changes the meaning of all later
+Hypothesis would shrink the bytes, where dropping a statement's changes the meaning of all later
 ones. Each attempt costs a compilation, so this edits the syntax tree, which takes far fewer.
 """
 
