@@ -21,6 +21,7 @@ add_library(dpex-compiler STATIC
   transforms/ArrangeAxes.cpp
   transforms/ChooseLanes.cpp
   transforms/CountReferences.cpp
+  transforms/ExpandMath.cpp
   transforms/ForwardStores.cpp
   transforms/FuseMaps.cpp
   transforms/GuardCollisions.cpp

@@ -48,6 +48,7 @@ void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createInsertWaits());
   passes.addPass(createCountReferences());
   passes.addPass(createLowerViews());
+  passes.addPass(createExpandMath());
   addTidying(passes);
   passes.addPass(createLowerMaps({.vectorBytes = options.target.vectorBytes}));
 }

@@ -209,7 +209,8 @@ Polynomial Symbolic::computeExtremum(Operation *op, bool maximum, Run &run) {
     bool nests = inner && inner.getDefiningOp() &&
                  inner.getDefiningOp()->getName() == op->getName() &&
                  operand.getCoefficient(symbols.front()) == Polynomial(1);
-    if (!nests || prover.getBounds(symbols.front()).cases.size() >= maxCases) {
+    size_t caseCount = nests ? prover.getBounds(symbols.front()).cases.size() : 0;
+    if (caseCount == 0 || caseCount >= maxCases) {
       candidates.push_back(operand);
       continue;
     }

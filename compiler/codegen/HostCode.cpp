@@ -83,6 +83,17 @@ void HostEmitter::callOrReturn(size_t service, ArrayRef<llvm::Value *> arguments
   emitUnlikely(builder.CreateIsNotNull(status), [&] { builder.CreateRet(status); });
 }
 
+/// A step of Newton's method, since glibc's root is outside OpenCL's bound of two ulps.
+static llvm::Value *refineCubeRoot(llvm::IRBuilder<> &builder, llvm::Value *cube,
+                                   llvm::Value *root) {
+  llvm::Value *excess =
+      builder.CreateFSub(root, builder.CreateFDiv(cube, builder.CreateFMul(root, root)));
+  llvm::Value *refined = builder.CreateFSub(
+      root, builder.CreateFDiv(excess, llvm::ConstantFP::get(root->getType(), 3)));
+  // Zero and infinity give NaN.
+  return builder.CreateSelect(builder.CreateFCmpORD(refined, refined), refined, root);
+}
+
 llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) {
   llvm::Type *type = arguments.front()->getType();
   llvm::Intrinsic::ID instruction = llvm::StringSwitch<llvm::Intrinsic::ID>(function)
@@ -108,7 +119,7 @@ llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> a
   result->setDoesNotAccessMemory();
   result->setDoesNotThrow();
   result->addFnAttr(llvm::Attribute::WillReturn);
-  return result;
+  return function == "cbrt" ? refineCubeRoot(builder, arguments.front(), result) : result;
 }
 
 void HostEmitter::emitFailure(kernel::CheckOp check) {

@@ -102,9 +102,8 @@ static std::variant<SmallVector<Update>, StringRef> findUpdates(array::MapOp map
     auto store = dyn_cast<array::StoreOp>(write.op);
     // Two stores that each keep to their own elements may still meet: `a[i]` and `a[i + 1]`.
     if (!store || isPrivate(getBuffer(write.view), map) ||
-        llvm::none_of(effects.accesses, [&](const Access &other) {
-          return other.writes && other.view == write.view && mayMeet(write, other);
-        }))
+        llvm::none_of(effects.accesses,
+                      [&](const Access &other) { return other.writes && mayMeet(write, other); }))
       continue;
     colliding.push_back(write);
     if (std::optional<Update> update = findUpdate(symbolic, store))

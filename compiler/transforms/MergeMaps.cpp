@@ -133,7 +133,10 @@ static bool usesAny(Operation *op, const llvm::SmallSetVector<Operation *, 4> &d
 
 array::MapOp dpex::mergeIntoLater(array::MapOp map) {
   Effects effects(map);
-  if (effects.isOpaque)
+  // A map that only checks stands guard for later ones, at any of their iterations.
+  bool onlyChecks =
+      map.getNumResults() == 0 && llvm::none_of(effects.accesses, std::mem_fn(&Access::writes));
+  if (effects.isOpaque || onlyChecks)
     return nullptr;
   // The map, and the scalar arithmetic on its results, which has to follow it down.
   llvm::SmallSetVector<Operation *, 4> moving;

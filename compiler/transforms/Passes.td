@@ -85,6 +85,14 @@ def LowerViews : FunctionPass<"lower-views"> {
                            "::mlir::complex::ComplexDialect", "::dpex::kernel::KernelDialect"];
 }
 
+def ExpandMath : FunctionPass<"expand-math"> {
+  let summary = "Write exp, log and erf in maps as polynomials";
+  let description = [{
+    PoCL's vector forms of these are slow, and the C library has none for inline code. Serial code
+    keeps the C library's, which are Python's.
+  }];
+}
+
 def LowerMaps : FunctionPass<"lower-maps"> {
   let summary = "Turn maps into loops, with explicit vectors and accurate sums";
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",

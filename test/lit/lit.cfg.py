@@ -1,9 +1,10 @@
 import os
+from pathlib import Path
 
 import lit.formats
 
 config.name = "dpex"
 config.suffixes = [".mlir"]
 config.test_format = lit.formats.ShTest()
-config.test_source_root = os.path.dirname(__file__)
+config.test_source_root = str(Path(__file__).parent)
 config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, os.environ["PATH"]])
