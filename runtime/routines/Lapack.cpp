@@ -41,6 +41,27 @@ void storeIdentity(const Matrix<T> &target) {
   target.forEach([](T &element, int64_t row, int64_t column) { element = row == column ? 1 : 0; });
 }
 
+constexpr int64_t notFinite = -1;
+
+/// The iterative drivers may never end on other matrices.
+template <typename T>
+bool isFinite(const Matrix<T> &matrix) {
+  bool finite = true;
+  matrix.forEach([&](T element, int64_t, int64_t) {
+    finite &= std::isfinite(std::real(element)) && std::isfinite(std::imag(element));
+  });
+  return finite;
+}
+
+/// A real matrix's conjugate eigenvectors share two columns: the real parts, then the imaginary.
+Complex unpackEigenvector(Dense<double> &vectors, double imaginary, int64_t row, int64_t column) {
+  if (imaginary > 0)
+    return {vectors(row, column), vectors(row, column + 1)};
+  if (imaginary < 0)
+    return {vectors(row, column - 1), -vectors(row, column)};
+  return vectors(row, column);
+}
+
 } // namespace
 
 template <typename T>
@@ -115,6 +136,51 @@ int64_t Lapack<T>::cholesky(std::string_view options, Arguments arguments) {
 }
 
 template <typename T>
+int64_t Lapack<T>::eig(std::string_view options, Arguments arguments) {
+  static const Subroutine geev(isComplex<T> ? "zgeev" : "dgeev");
+  char job = options == "V" ? 'V' : 'N';
+  Stack<T> a = arguments.stack<T>();
+  Stack<Complex> w = arguments.vectors<Complex>();
+  Stack<Complex> v = job == 'V' ? arguments.stack<Complex>() : Stack<Complex>{};
+  int64_t n = a.rows.count();
+  Dense<T> matrix(n, n);
+  Dense<T> values(n);
+  Dense<T> unused(1);
+  Dense<T> vectors(n, job == 'V' ? n : 1);
+  Dense<double> reals(2 * n); // Scratch for a complex matrix, and else the values' imaginary parts.
+  Workspace<T> work;
+  int64_t info = 0;
+  auto run = [&] {
+    if constexpr (isComplex<T>)
+      geev('N', job, n, matrix.data(), matrix.lead, values.data(), unused.data(), unused.lead,
+           vectors.data(), vectors.lead, work.data(), work.size(), reals.data(), &info);
+    else
+      geev('N', job, n, matrix.data(), matrix.lead, values.data(), reals.data(), unused.data(),
+           unused.lead, vectors.data(), vectors.lead, work.data(), work.size(), &info);
+  };
+  for (int64_t index = 0; index < a.batch.count(); ++index) {
+    if (!isFinite(a[index]))
+      return notFinite;
+    matrix.load(a[index]);
+    runWith(run, work);
+    if (info != 0)
+      return info;
+    w[index].forEach([&](Complex &value, int64_t k, int64_t) {
+      value = {std::real(values(k)), isComplex<T> ? std::imag(values(k)) : reals(k)};
+    });
+    if (job == 'N')
+      continue;
+    if constexpr (isComplex<T>)
+      vectors.store(v[index]);
+    else
+      v[index].forEach([&](Complex &element, int64_t row, int64_t column) {
+        element = unpackEigenvector(vectors, reals(column), row, column);
+      });
+  }
+  return 0;
+}
+
+template <typename T>
 int64_t Lapack<T>::eigh(std::string_view options, Arguments arguments) {
   static const Subroutine driver(isComplex<T> ? "zheevd" : "dsyevd");
   char triangle = options.starts_with('U') ? 'U' : 'L';
@@ -178,6 +244,8 @@ int64_t Lapack<T>::svd(std::string_view options, Arguments arguments) {
             right.data(), right.lead, work.data(), work.size(), integers.data(), &info);
   };
   for (int64_t index = 0; index < a.batch.count() && info == 0; ++index) {
+    if (!isFinite(a[index]))
+      return notFinite;
     if (k != 0) {
       matrix.load(a[index]);
       runWith(run, work);
@@ -258,6 +326,8 @@ int64_t Lapack<T>::lstsq(std::string_view, Arguments arguments) {
             cutoff, &rank, work.data(), work.size(), integers.data(), &info);
   };
   for (int64_t index = 0; index < a.batch.count() && info == 0; ++index) {
+    if (!isFinite(a[index]))
+      return notFinite;
     matrix.load(a[index]);
     solution.load(b[index]);
     if (m != 0 && n != 0)

@@ -15,6 +15,7 @@ struct Lapack {
   static int64_t solve(std::string_view options, Arguments arguments);
   static int64_t det(std::string_view options, Arguments arguments);
   static int64_t cholesky(std::string_view options, Arguments arguments);
+  static int64_t eig(std::string_view options, Arguments arguments);
   static int64_t eigh(std::string_view options, Arguments arguments);
   static int64_t svd(std::string_view options, Arguments arguments);
   static int64_t qr(std::string_view options, Arguments arguments);

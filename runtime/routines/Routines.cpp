@@ -37,6 +37,8 @@ constexpr auto table = std::to_array<Routine>({
     {"det", 'D', Lapack<Complex>::det},
     {"cholesky", 'd', Lapack<double>::cholesky},
     {"cholesky", 'D', Lapack<Complex>::cholesky},
+    {"eig", 'd', Lapack<double>::eig},
+    {"eig", 'D', Lapack<Complex>::eig},
     {"eigh", 'd', Lapack<double>::eigh},
     {"eigh", 'D', Lapack<Complex>::eigh},
     {"svd", 'd', Lapack<double>::svd},

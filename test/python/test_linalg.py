@@ -18,6 +18,8 @@ def of_squares(a, definite, b):
         linalg.slogdet(a).sign,
         linalg.cholesky(definite),
         linalg.cholesky(definite, upper=True),
+        linalg.eig(a),
+        linalg.eigvals(a),
         linalg.eigh(a),
         linalg.eigvalsh(a, "U"),
     )
@@ -90,6 +92,12 @@ def test_singular_matrices():
     assert_matches_numpy(measures, np.array([[1.0, 2, 0], [2, 4, 0], [0, 0, 2]]))
 
 
+def test_condition_numbers():
+    a = sample((4, 3, 5), np.float32)
+    a[0], a[1, 1, 1], a[2, 1, 1] = 0, np.inf, np.nan
+    assert_matches_numpy(lambda a: (linalg.cond(a), linalg.cond(a, -2), linalg.cond(a[3])), a)
+
+
 def test_matrix_power():
     @dpex.dpjit
     def power(a, n):
@@ -128,7 +136,8 @@ def test_a_factorisation_between_kernels(mode):
         (linalg.LinAlgError, "must be square", lambda a: linalg.det(a[1:])),
         (linalg.LinAlgError, "1-dimensional array given", lambda a: linalg.qr(a[0])),
         (linalg.LinAlgError, "Incompatible dimensions", lambda a: linalg.lstsq(a, a[1:])),
-        (linalg.LinAlgError, "SVD did not converge", lambda a: linalg.svd(a * np.nan)),
+        (linalg.LinAlgError, "SVD did not converge", lambda a: linalg.svd(a * np.inf)),
+        (linalg.LinAlgError, "must not contain infs", lambda a: linalg.eig(a * np.nan)),
         (linalg.LinAlgError, "did not converge", lambda a: linalg.lstsq(a * np.nan, a)),
         (ValueError, "size 2 is different from 3", lambda a: linalg.solve(a, a[1:])),
         (ValueError, "UPLO argument must be", lambda a: linalg.eigh(a, "X")),

@@ -1,6 +1,6 @@
-import collections
 import contextlib
 import io
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -10,7 +10,10 @@ from support import SIZE, assert_raises_like_numpy, assert_refused, sample
 
 pytestmark = pytest.mark.usefixtures("on_host")
 
-Point = collections.namedtuple("Point", ["x", "y"])
+
+class Point(NamedTuple):
+    x: int
+    y: float
 
 
 def output_of(function, *arguments):

@@ -213,6 +213,7 @@ def in_place(a):
         (ValueError, "(size 5 is different from 6)", lambda a: a @ a),
         (ValueError, "(size 1 is different from 6)", lambda a: a @ a.T[:1]),
         (ValueError, "operand 1 does not have enough dimensions", lambda a: a @ 2),
+        (TypeError, "unsupported operand type(s) for @", lambda a: a[0, 0] @ 2),
         (ValueError, "inplace matrix multiplication", in_place),
         (ValueError, "shapes (5,6) and (5,6) not aligned: 6 (dim 1)", lambda a: np.dot(a, a)),
         (ValueError, "output array is not acceptable", lambda a: np.dot(a, a[0], a[:, 0])),

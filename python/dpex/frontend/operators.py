@@ -138,9 +138,10 @@ def update_item(function: Operator, container: Any, item: Any, operand: Any) -> 
 
 def _on_arrays(function: Operator, operands: list[Any], out: Array | None) -> Any:
     if function is operator.matmul:
-        if (entry := table.find(np.matmul)) is None:
-            refuse("the `@` operator is not supported", "Multiply and sum instead.")
-        return entry.call(operands, {} if out is None else {"out": out})
+        if all(map(is_number, operands)):
+            message = "unsupported operand type(s) for @: '{}' and '{}'"
+            fail(TypeError, message, *map(type_name, operands))
+        return table.functions[np.matmul].call(operands, {} if out is None else {"out": out})
     if function is operator.pow:
         base, exponent = operands
         if isinstance(base, Array) and type(exponent) is int and exponent == 2:

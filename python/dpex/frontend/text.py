@@ -21,7 +21,7 @@ from .values import describe
 
 @dataclass(frozen=True, eq=False)
 class Text(Message):
-    """A string to be printed. As an exception's message it shows ``fields``, which has only ints."""
+    """A string to be printed. An exception shows its ``fields``, where only ints are filled in."""
 
     fields: tuple[Field, ...] = ()
     recipe: Any = None  # see dpex._printing
@@ -76,7 +76,7 @@ def _text(fields: Sequence[Field], name: str, *arguments: Any) -> Text:
 
 
 def _fields(x: Any, source: str) -> Sequence[Field]:
-    """Give what an exception's message shows for a value: ``source`` if it cannot show the value."""
+    """Give what an exception's message shows for a value, or else for its ``source``."""
     if isinstance(x, Text):
         return x.fields
     if isinstance(x, str) or (isinstance(x, tuple) and all(python_type(n) is int for n in x)):

@@ -10,7 +10,7 @@ from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Shape, allocate
 from ..frontend.broadcasting import broadcast_shapes
 from ..frontend.builder import all_of
-from ..frontend.checks import check, fail, refuse
+from ..frontend.checks import check, refuse, refuse_unless
 from ..frontend.control import branch, loop_while
 from ..frontend.integers import Int, equal, less
 from ..frontend.routines import call_routine
@@ -54,11 +54,12 @@ class _Problem:
     def output(self, *shape: Int, real: bool = False) -> Array:
         return allocate(self.stack + shape, FLOAT64 if real else self._work)
 
-    def run(self, name: str, option: str, *rest: Any, failure: str = "") -> None:
+    def run(self, name: str, option: str, *rest: Any, failure: str = "") -> Int:
         text = self._work.char + option
         info = call_routine(name, text, len(self.stack), *self._operands, *rest)
         if failure:
             check(equal(info, 0), LinAlgError, failure)
+        return info
 
     def result(self, output: Array) -> Any:
         """Give an output in the operands' precision, and as a scalar if it has no axis."""
@@ -69,7 +70,8 @@ class _Problem:
 def _with_axis(x: Any) -> Array:
     """Add a last axis of one element."""
     array = array_of(x)
-    return views.view(array, [*((size, {k: 1}) for k, size in enumerate(array.shape)), (1, {})])
+    axes: list[views.Axis] = [(size, {k: 1}) for k, size in enumerate(array.shape)]
+    return views.view(array, [*axes, (1, {})])
 
 
 def _identities(shape: Shape, dtype: DType) -> Any:
@@ -120,7 +122,26 @@ def _cholesky(a: Any, /, *, upper: Any = False) -> Any:
     return problem.result(factor)
 
 
-def _eigen(a: Any, triangle: Any, *, vectors: bool) -> list[Any]:
+def _general_eigen(a: Any, *, vectors: bool) -> list[Any]:
+    a = _squares(a)
+    if a.dtype.kind != "c" and np.linalg.eigvals([[1.0]]).dtype.kind != "c":
+        refuse(
+            "in this release of NumPy, the dtype of a real matrix's eigenvalues depends on them",
+            "Use numpy.linalg.eigh, or make the matrix complex.",
+        )
+    problem, shapes = _Problem(a), [a.shape[:-1], a.shape] if vectors else [a.shape[:-1]]
+    outputs = [allocate(shape, np.dtype(complex)) for shape in shapes]
+    info = problem.run("eig", "V" * vectors, *outputs)
+    check(integers.at_most(0, info), LinAlgError, "Array must not contain infs or NaNs")
+    check(equal(info, 0), LinAlgError, "Eigenvalues did not converge")
+    return [in_dtype(output, np.result_type(problem.dtype, 1j)) for output in outputs]
+
+
+function(np.linalg.eig)(lambda a: _linalg.EigResult(*_general_eigen(a, vectors=True)))
+function(np.linalg.eigvals)(lambda a: _general_eigen(a, vectors=False)[0])
+
+
+def _hermitian_eigen(a: Any, triangle: Any, *, vectors: bool) -> list[Any]:
     triangle = str(static(triangle, "`UPLO`")).upper()
     check(triangle in ("L", "U"), ValueError, "UPLO argument must be 'L' or 'U'")
     a = _squares(a)
@@ -130,8 +151,14 @@ def _eigen(a: Any, triangle: Any, *, vectors: bool) -> list[Any]:
     return list(map(problem.result, outputs))
 
 
-function(np.linalg.eigh)(lambda a, UPLO="L": _linalg.EighResult(*_eigen(a, UPLO, vectors=True)))  # noqa: N803
-function(np.linalg.eigvalsh)(lambda a, UPLO="L": _eigen(a, UPLO, vectors=False)[0])  # noqa: N803
+@function(np.linalg.eigh)
+def _eigh(a: Any, UPLO: Any = "L") -> Any:  # noqa: N803
+    return _linalg.EighResult(*_hermitian_eigen(a, UPLO, vectors=True))
+
+
+@function(np.linalg.eigvalsh)
+def _eigvalsh(a: Any, UPLO: Any = "L") -> Any:  # noqa: N803
+    return _hermitian_eigen(a, UPLO, vectors=False)[0]
 
 
 @function(np.linalg.svd)
@@ -220,6 +247,9 @@ def _pinv(a: Any, rcond: Any = None, *, rtol: Any = ...) -> Any:
         rcond = _usual_tolerance(a, part_dtype(a.dtype))
     elif rcond is None:
         rcond = 1e-15 if rtol is ... else rtol
+    if a.dtype.kind not in "fc":
+        message = "the pseudo-inverse of an empty integer matrix is not supported"
+        refuse_unless(less(0, integers.minimum(*a.shape[-2:])), message, "Convert it to float.")
     u, s, vh = _svd(conjugated(a), full_matrices=False)
     cutoff = _with_axis(array_of(rcond) * _largest(s))
     reciprocals = maps.elementwise(lambda x, least: select(x > least, 1 / x, 0), s, cutoff)
@@ -239,6 +269,28 @@ def _matrix_rank(A: Any, tol: Any = None, *, rtol: Any = None) -> Any:  # noqa: 
     return maps.reduce(
         above, [above.ndim - 1], lambda x, _: [x], (zero,), lambda x, y: [x[0] + y[0]]
     )
+
+
+@function(np.linalg.cond)
+def _cond(x: Any, p: Any = None) -> Any:
+    a, p = _matrices(x), static(p, "`p`")
+    if p not in (None, 2, -2):
+        refuse("`numpy.linalg.cond` is supported only for the 2-norm", "Use `norm` and `inv`.")
+    check(
+        less(0, integers.minimum(*a.shape[-2:])), LinAlgError, "cond is not defined on empty arrays"
+    )
+    s = _svdvals(maps.elementwise(lambda x: select(np.isfinite(x), x, 0), a))
+    largest, smallest = (views.take(s, s.ndim - 1, k) for k in (0, s.shape[-1] - 1))
+    # Zero for a finite matrix, and else the infinity or the NaN that is the answer.
+    flaws = maps.elementwise(
+        lambda x: cast(select(np.isnan(x), np.nan, select(np.isinf(x), np.inf, 0)), s.dtype), a
+    )
+
+    def answer(ratio: Any, flaw: Any) -> Any:
+        return select(flaw == 0, select(np.isnan(ratio), np.inf, ratio), flaw)
+
+    ratios = smallest / largest if p == -2 else largest / smallest
+    return maps.elementwise(answer, ratios, _largest(array_of(_largest(flaws))))
 
 
 @function(np.linalg.matrix_power)

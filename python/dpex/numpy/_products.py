@@ -141,7 +141,7 @@ def _over_pairs(a: Array, b: Array, pairs: Sequence[tuple[int, int]], message: s
         fields = () if message else (a.shape, b.shape, a.shape[i], i, b.shape[j], j)
         sizes[i] = _common(a.shape[i], b.shape[j], template, *fields)
         right[j] = i
-    output = [k for k in sizes if (k < a.ndim) != (k in right)]
+    output = [k for k in range(len(sizes)) if (k < a.ndim) != (k in right)]
     factors = Factor(a, range(a.ndim)), Factor(b, right)
     return contract(factors, output, sizes, np.result_type(a.dtype, b.dtype))
 
@@ -237,7 +237,7 @@ def _trace(
     row, column = integers.maximum(-offset, 0), integers.maximum(offset, 0)
     length = integers.maximum(integers.minimum(rows - row, columns - column), 0)
     kept: list[views.Axis] = [(size, {axis: 1}) for axis, size in enumerate(stack)]
-    along = length, {a.ndim - 2: 1, a.ndim - 1: 1}
+    along: views.Axis = length, {a.ndim - 2: 1, a.ndim - 1: 1}
     diagonal = views.view(a, [*kept, along], [*[0] * len(stack), row, column])
     wide = {"b": INT64, "i": INT64, "u": UINT64}.get(a.dtype.kind, a.dtype)
     dtype = as_dtype(dtype, out.dtype if isinstance(out, Array) else wide)

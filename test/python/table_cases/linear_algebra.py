@@ -134,6 +134,8 @@ def solvers(a, b):
     "numpy.linalg.det",
     "numpy.linalg.slogdet",
     "numpy.linalg.cholesky",
+    "numpy.linalg.eig",
+    "numpy.linalg.eigvals",
     "numpy.linalg.eigh",
     "numpy.linalg.eigvalsh",
     "numpy.linalg.qr",
@@ -145,6 +147,8 @@ def factorisations(a, b):
         np.linalg.det(a),
         np.linalg.slogdet(a),
         np.linalg.cholesky(a),
+        np.linalg.eig(b[:2]),
+        np.linalg.eigvals(a),
         np.linalg.eigh(a),
         np.linalg.eigvalsh(a),
         np.linalg.qr(b),
@@ -155,9 +159,16 @@ def factorisations(a, b):
     "numpy.linalg.svd",
     "numpy.linalg.svdvals",
     "numpy.linalg.pinv",
+    "numpy.linalg.cond",
     "numpy.linalg.matrix_rank",
     arguments=systems,
     launches=False,
 )
 def singular_values(a, b):
-    return np.linalg.svd(b), np.linalg.svdvals(a), np.linalg.pinv(a), np.linalg.matrix_rank(a)
+    return (
+        np.linalg.svd(b),
+        np.linalg.svdvals(a),
+        np.linalg.pinv(a),
+        np.linalg.cond(b),
+        np.linalg.matrix_rank(a),
+    )

@@ -15,7 +15,7 @@ namespace dpex::runtime {
 void preferBlasOf(std::string path);
 
 /// Runs a routine on each matrix of a stack. Gives zero, or LAPACK's `info` for the first that
-/// fails.
+/// fails. Eig, svd and lstsq give -1 for a matrix that is not finite.
 ///
 /// `text` is NumPy's character for the element type (d or D; for matmul also f or F), then the
 /// option. The first argument counts the stack's axes, which come first in each view. A view is an
@@ -26,6 +26,7 @@ void preferBlasOf(std::string path);
 ///     solve                                 a[n, n], b[n, k] -> x[n, k]
 ///     det                                   a[n, n] -> determinant, sign, real logarithm
 ///     cholesky  L or U                      a[n, n] -> factor[n, n]
+///     eig       V for vectors               a[n, n] -> complex w[n], and with V complex v[n, n]
 ///     eigh      L or U, then V for vectors  a[n, n] -> real w[n], and with V v[n, n]
 ///     svd       N, S or A, as LAPACK's job  a[m, n] -> real s[k], and unless N u and vh
 ///     qr        Q to form it                a[m, n] -> r[k, n], and with Q q[m, k]
