@@ -7,7 +7,7 @@ host. The first OpenCL driver has 9 offloaded, 2 offloaded and unfused, and 3 by
 The last, which is the slower to build, has 2 offloaded.
 
 Answers must be equal exactly. A refusal, a crash or a hang is a fault too. A program is set aside
-if NumPy's own answer depends on the order of a sum or of a prange, since dpex may choose another.
+if NumPy's own answer depends on the order of a sum, of a prange or of an overlapping assignment.
 
 `programs` writes a program from `statements`, `expressions` and `views`. `comparison` runs it,
 `shrinking` cuts a faulty one down, and `campaign` drives them all.

@@ -25,9 +25,13 @@ _REPORT = """\
 if __name__ == "__main__":
     from dpex import dpjit
 
-    for function in program, dpjit(program):
-        values = arguments()
-        print(function(*values), values)
+    for limit in LIMITS:
+        for function in program, dpjit(program):
+            values = arguments(limit)
+            try:
+                print(function(*values), values)
+            except (IndexError, ValueError) as error:
+                print(repr(error))
 """
 
 

@@ -1,8 +1,10 @@
 """Runs a program with NumPy and with dpex, and says how they differ."""
 
+import copy
 import faulthandler
 import itertools
 import linecache
+import re
 import warnings
 from dataclasses import dataclass
 
@@ -92,6 +94,14 @@ def _observe(function, arguments):
     return seen | {f"the memory of argument {k}": memory for k, memory in enumerate(memories)}
 
 
+def _observe_all(function, namespace):
+    return {
+        f"{name} at limit {limit}": value
+        for limit in namespace["LIMITS"]
+        for name, value in _observe(function, namespace["arguments"](limit)).items()
+    }
+
+
 def _difference(got, want):
     for name, wanted in want.items():
         found = got.get(name)
@@ -106,34 +116,38 @@ def _difference(got, want):
     return None
 
 
-def _expected(source):
-    def run(prange):
-        namespace = _define(source) | {"np": _WatchfulNumPy(), "prange": prange}
-        program = type(run)(namespace["program"].__code__, namespace)
-        try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(invalid="raise"):
-                return _observe(program, namespace["arguments"]())
-        except Exception as error:  # A NaN, or a program that shrinking has made meaningless.
-            raise UndefinedError(repr(error)) from None
+def _run_plain(source, prange):
+    namespace = _define(source)
+    namespace.update(np=_WatchfulNumPy(), prange=prange, copy=copy.copy)
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(invalid="raise"):
+            return _observe_all(namespace["program"], namespace)
+    except Exception as error:  # A NaN, or a program that shrinking has made meaningless.
+        raise UndefinedError(repr(error)) from None
 
-    want = run(range)
-    if "in prange" in source and _difference(run(lambda *bounds: range(*bounds)[::-1]), want):
-        raise UndefinedError("the order of a prange shows")
+
+def _expected(source):
+    want = _run_plain(source, range)
+    # In `a[::2] = a[:5]`, of one axis and unequal strides, NumPy reads what it has just written.
+    staged = re.sub(r"\] = (.*)", r"] = copy(\1)", source)
+    if _difference(_run_plain(staged, lambda *bounds: range(*bounds)[::-1]), want):
+        raise UndefinedError("the order of a prange or of an assignment shows")
     return want
 
 
 def compare(source, mode):
-    """Give the `Fault` or None, and the name of the exception that NumPy raises or None."""
+    """Give the `Fault` or None, and the name of the exception of NumPy's first call or None."""
     faulthandler.dump_traceback_later(_SECONDS_TO_HANG, exit=True)
     want, namespace = _expected(source), _define(source)
+    exception = want["exception at limit None"]
     _runtime.override_settings(
         device=dpex.device(mode.device), offload_always=mode.offload_always, fusion=mode.fusion
     )
     try:
-        got = _observe(dpex.dpjit(namespace["program"]), namespace["arguments"]())
+        got = _observe_all(dpex.dpjit(namespace["program"]), namespace)
     except Exception as error:
         kind = f"{type(error).__name__}: {str(error).partition('\n')[0][:40]}"
-        return Fault(kind, f"{type(error).__name__}: {error}", mode), want["exception"]
+        return Fault(kind, f"{type(error).__name__}: {error}", mode), exception
     detail = _difference(got, want)
-    kind = detail if got["exception"] != want["exception"] else "another answer"
-    return detail and Fault(kind, detail, mode), want["exception"]
+    kind = detail if detail and detail.startswith("exception") else "another answer"
+    return detail and Fault(kind, detail, mode), exception

@@ -1,4 +1,7 @@
-"""Writes whole programs: a function `program`, and a function `arguments` that makes its input."""
+"""Writes whole programs: a function `program`, and a function `arguments` for its input.
+
+The program is called once for each of `LIMITS`, which caps the length of every axis.
+"""
 
 import numpy as np
 from hypothesis import strategies
@@ -21,8 +24,10 @@ _TEMPLATE = """\
 import numpy as np
 from dpex import prange
 
+LIMITS = {limits}
 
-def arguments():
+
+def arguments(limit):
     random = np.random.default_rng(0)
     {setup}
     return {parameters}
@@ -62,7 +67,7 @@ def _array_arguments(choose):
             lines.append(f"{memory.text} = {values}.astype(np.{dtype}{order})")
         part = view(outside, memory, tuple(map(Linear, sizes)), broadcasts=False)
         part = part if part and part.shape else memory
-        lines.append(f"{name} = {part.text}")
+        lines.append(f"{name} = {part.text}[{', '.join([':limit'] * len(part.shape))}]")
         arrays.append(Variable(name, np.dtype(dtype), part.shape, memory.text))
     return arrays, lines
 
@@ -71,7 +76,7 @@ def _program(data):
     choose = Choices(data)
     arrays, setup = _array_arguments(choose)
     integers = {"k": choose.between(0, 3), "n": arrays[0].shape[0].most}
-    setup += [f"{name} = {value}" for name, value in integers.items()]
+    setup.append(f"k, n = {integers['k']}, len(a)")
     parameters = ", ".join([*(array.text for array in arrays), *integers])
 
     choose.parallel = choose.one_in(2)
@@ -87,8 +92,15 @@ def _program(data):
         if variable is scope.variables[-1] or not variable.shape or choose.one_in(4)
     ]
     body.append(f"return {', '.join(results)}")
+    # Calls with axes cut short cost no compiling, and meet the clamps and checks that a proof may
+    # have removed. They could make a prange unsafe.
+    limits = (
+        [None] if choose.parallel else [None, choose.pick([2, 3, 0]), max(integers["n"] - 1, 2)]
+    )
     indent = "\n    "
-    return _TEMPLATE.format(setup=indent.join(setup), parameters=parameters, body=indent.join(body))
+    return _TEMPLATE.format(
+        limits=limits, setup=indent.join(setup), parameters=parameters, body=indent.join(body)
+    )
 
 
 def programs():

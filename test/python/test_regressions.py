@@ -1,0 +1,48 @@
+"""Programs at the edges of the analyses, each cut down to one fault that it guards against."""
+
+import numpy as np
+
+import dpex
+from dpex import prange
+from support import SIZE, assert_matches_numpy
+
+
+def test_a_store_of_unequal_strides_reads_before_it_writes(on_host):
+    # NumPy does so too, except for this case of one axis, where it gives [0, 1, 1, 3, 1, ...].
+    @dpex.dpjit
+    def spread(a):
+        a[::2] = a[:5]
+
+    a = np.arange(10)
+    spread(a)
+    assert a.tolist() == [0, 1, 1, 3, 2, 5, 3, 7, 4, 9]
+
+
+def test_prange_updates_that_collide_through_two_arguments(mode):
+    def bump(a, b):
+        for i in prange(len(a)):
+            a[i] += 1
+            b[i] += 2
+
+    memory = np.zeros(SIZE, np.int64)
+    assert_matches_numpy(bump, memory[:-1], memory[1:], launches=False)
+
+
+def test_prange_update_that_reads_through_another_argument(mode):
+    def count(x, y, keys):
+        for i in prange(len(keys)):
+            x[keys[i]] = y[keys[i]] + 1
+
+    hits = np.zeros(3, np.int64)
+    assert_matches_numpy(count, hits, hits, np.arange(SIZE) % 3, launches=False)
+
+
+def test_prange_update_that_loads_its_index_twice(mode):
+    def count(hits, keys, seen):
+        for i in prange(len(keys)):
+            old = hits[keys[i]]
+            seen[i] = i
+            hits[keys[i]] = old + 1
+
+    hits, keys = np.zeros(3, np.int64), np.arange(SIZE) % 3
+    assert_matches_numpy(count, hits, keys, np.zeros(SIZE), launches=False)
