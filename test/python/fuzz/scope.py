@@ -71,13 +71,14 @@ class Variable(Value):
     rebindable: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     choose: Choices
     variables: list[Variable]
     integers: dict[str, int]  # arguments, whose values the compiler does not know
     counters: tuple[Linear, ...] = ()
     accumulators: list[tuple[Variable, str]] = field(default_factory=list)  # with their operators
+    last_shape: tuple[Linear, ...] = ()
     exits: tuple[str, ...] = ()
     repeats: int = 1
     depth: int = 0
@@ -133,12 +134,18 @@ class Scope:
     def shape_within(self, variable):
         """Give the shape of some view of a variable."""
         sizes = list(variable.shape)
+        # Only statements of one shape can be merged.
+        pairs = zip(reversed(sizes), reversed(self.last_shape), strict=False)
+        fits = 0 < len(self.last_shape) <= len(sizes) and all((a - b).least >= 0 for a, b in pairs)
+        if fits and self.choose.between(0, 2):
+            return self.affordable(self.last_shape)
         for size in variable.shape:
             if size.least > 0 and self.choose.one_in(3 if self.counters else 10):
                 sizes.remove(size)
         if len(sizes) > 1 and self.choose.one_in(6):
             sizes = self.choose.shuffled(sizes)
-        return self.affordable(map(self.part_of, sizes))
+        self.last_shape = self.affordable(map(self.part_of, sizes))
+        return self.last_shape
 
     def some_shape(self):
         return self.shape_within(self.recent(self.arrays)) if self.arrays else (Linear(5),)
