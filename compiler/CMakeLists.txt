@@ -19,6 +19,8 @@ add_library(dpex-compiler STATIC
   codegen/Program.cpp
   codegen/SpirvBackend.cpp
   transforms/ArrangeAxes.cpp
+  transforms/BlockColumns.cpp
+  transforms/Building.cpp
   transforms/ChooseLanes.cpp
   transforms/CountReferences.cpp
   transforms/ExpandMath.cpp
@@ -31,6 +33,7 @@ add_library(dpex-compiler STATIC
   transforms/LowerMaps.cpp
   transforms/LowerViews.cpp
   transforms/MergeMaps.cpp
+  transforms/PackArguments.cpp
   transforms/PlaceMaps.cpp
   transforms/Scratch.cpp
   transforms/SimplifyIndices.cpp

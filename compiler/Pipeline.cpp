@@ -40,6 +40,7 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
 
 void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(createArrangeAxes());
+  passes.addPass(createBlockColumns());
   passes.addPass(createPlaceMaps({.launches = options.target.launches,
                                   .offloadAlways = options.offloadAlways,
                                   .launchSeconds = options.target.launchSeconds}));
@@ -50,6 +51,7 @@ void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &option
   passes.addPass(createLowerViews());
   passes.addPass(createExpandMath());
   addTidying(passes);
+  passes.addPass(createPackArguments());
   passes.addPass(createLowerMaps({.vectorBytes = options.target.vectorBytes}));
 }
 

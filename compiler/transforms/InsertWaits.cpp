@@ -1,4 +1,5 @@
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
 
 namespace dpex {
@@ -28,16 +29,58 @@ static void insertWaits(Block &block, bool pending) {
   }
 }
 
-static WalkResult insertPoll(Operation *op) {
-  if (isa<kernel::LaunchOp>(op))
-    return WalkResult::skip();
-  // A poll would keep an innermost loop from being vectorised, and a map is short or launched.
-  auto map = dyn_cast<array::MapOp>(op);
-  if (map && !map.getOrdered())
-    return WalkResult::skip();
-  if (isa<scf::WhileOp>(op) || (isLoop(op) && containsLoop(op)))
-    OpBuilder::atBlockBegin(&op->getRegion(0).front()).create<kernel::PollOp>(op->getLoc());
-  return WalkResult::advance();
+/// A poll in each iteration would keep LLVM from holding memory in registers, so a long innermost
+/// loop runs in stretches, with a poll between them.
+static void pollBetweenStretches(scf::ForOp loop) {
+  constexpr int64_t stretch = 1 << 16;
+  std::optional<int64_t> trips =
+      constantTripCount(getAsOpFoldResult(loop.getLowerBound()),
+                        getAsOpFoldResult(loop.getUpperBound()), getAsOpFoldResult(loop.getStep()));
+  if (trips && *trips <= stretch)
+    return;
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value end = loop.getUpperBound(),
+        span = multiply(builder, constant(builder, stretch), loop.getStep());
+  SmallVector<Value> first = {loop.getLowerBound()};
+  llvm::append_range(first, loop.getInitArgs());
+  auto stretches = builder.create<scf::WhileOp>(
+      ValueRange(first).getTypes(), first, [](OpBuilder &, Location, ValueRange) {},
+      [](OpBuilder &nested, Location loc, ValueRange carried) {
+        nested.create<kernel::PollOp>(loc);
+        nested.create<scf::YieldOp>(loc, carried);
+      });
+  loop.replaceAllUsesWith(stretches.getResults().drop_front());
+
+  builder.setInsertionPointToEnd(stretches.getBeforeBody());
+  Value begin = stretches.getBeforeArguments().front();
+  Value more = builder.create<arith::CmpIOp>(arith::CmpIPredicate::sgt,
+                                             builder.create<arith::SubIOp>(end, begin), span);
+  SmallVector<Value> next = {
+      builder.create<arith::SelectOp>(more, builder.create<arith::AddIOp>(begin, span), end)};
+  loop.setLowerBound(begin);
+  loop.setUpperBound(next.front());
+  loop.getInitArgsMutable().assign(stretches.getBeforeArguments().drop_front());
+  llvm::append_range(next, loop.getResults());
+  loop->moveBefore(builder.create<scf::ConditionOp>(more, next));
+}
+
+static void insertPolls(func::FuncOp function) {
+  SmallVector<Operation *> loops;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // A map that is not serial is short or launched, wherever there is a device.
+    auto map = dyn_cast<array::MapOp>(op);
+    if (isa<kernel::LaunchOp>(op) || (map && !map.getOrdered()))
+      return WalkResult::skip();
+    if (isLoop(op))
+      loops.push_back(op);
+    return WalkResult::advance();
+  });
+  for (Operation *loop : loops) {
+    if (isa<scf::WhileOp>(loop) || containsLoop(loop))
+      OpBuilder::atBlockBegin(&loop->getRegion(0).front()).create<kernel::PollOp>(loop->getLoc());
+    else if (auto counted = dyn_cast<scf::ForOp>(loop))
+      pollBetweenStretches(counted);
+  }
 }
 
 namespace {
@@ -45,7 +88,7 @@ struct InsertWaitsPass : dpex::impl::InsertWaitsBase<InsertWaitsPass> {
   void runOnOperation() override {
     // An earlier call on device arrays may still be running.
     insertWaits(getOperation().front(), true);
-    getOperation().walk<WalkOrder::PreOrder>(insertPoll);
+    insertPolls(getOperation());
   }
 };
 } // namespace

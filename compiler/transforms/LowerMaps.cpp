@@ -1,3 +1,4 @@
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/ChooseLanes.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
@@ -20,19 +21,10 @@ static constexpr int64_t termsPerBlock = 32;
 /// Leaves `map` with its last axis, inside a map for each of the others.
 static void splitAxes(array::MapOp map) {
   while (map.getRank() > 1) {
-    ImplicitLocOpBuilder builder(map.getLoc(), map);
-    auto outer = builder.create<array::MapOp>(map.getSizes().front(), map.getIdentities());
-    outer.setOrdered(map.getOrdered());
-    outer.setCold(map.getCold());
-    IRMapping mapping;
-    map.getCombine().cloneInto(&outer.getCombine(), mapping);
-    map.replaceAllUsesWith(outer);
+    array::MapOp outer = wrapInMap(map, map.getSizes().front());
     map.getIndices().front().replaceAllUsesWith(outer.getIndices().front());
     map.getBody()->eraseArgument(0);
     map.getSizesMutable().erase(0);
-    map->moveBefore(outer.getBody(), outer.getBody()->end());
-    builder.setInsertionPointAfter(map);
-    builder.create<array::YieldOp>(map.getResults());
   }
 }
 

@@ -54,6 +54,13 @@ def ArrangeAxes : FunctionPass<"arrange-axes"> {
   }];
 }
 
+def BlockColumns : FunctionPass<"block-columns"> {
+  let summary = "Reduce columns by walking along rows, into a block of accumulators";
+  let description = [{
+    Going down each column in turn touches a new cache line, and often a new page, for each element.
+  }];
+}
+
 def PlaceMaps : FunctionPass<"place-maps"> {
   let summary = "Run each outermost map in chunks on a CPU device, or inline if it is small";
   let options = [
@@ -91,6 +98,14 @@ def ExpandMath : FunctionPass<"expand-math"> {
     PoCL's vector forms of these are slow, and the C library has none for inline code. Serial code
     keeps the C library's, which are Python's.
   }];
+}
+
+def PackArguments : FunctionPass<"pack-arguments"> {
+  let summary = "Pass a kernel's numbers through memory, if it has too many arguments";
+  let description = [{ OpenCL promises room for 128, and the emitter adds two of its own. }];
+  let options = [
+    Option<"maxArguments", "max-arguments", "unsigned", "126", "The most that are passed directly">
+  ];
 }
 
 def LowerMaps : FunctionPass<"lower-maps"> {

@@ -2,6 +2,7 @@
 #include "compiler/analysis/Cost.h"
 #include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/Scratch.h"
@@ -28,22 +29,6 @@ static constexpr int64_t chunkGrain = 64;
 /// A store that bypasses the caches saves reading its line first. It loses if the next kernel would
 /// have found the data there, so it is for several times their size.
 static constexpr int64_t streamingBytes = int64_t{128} << 20;
-
-static Value constant(ImplicitLocOpBuilder &builder, int64_t value) {
-  return builder.create<arith::ConstantIndexOp>(value);
-}
-
-static Value divideUp(ImplicitLocOpBuilder &builder, Value dividend, Value divisor) {
-  Value slack = builder.createOrFold<arith::SubIOp>(divisor, constant(builder, 1));
-  return builder.createOrFold<arith::DivUIOp>(builder.createOrFold<arith::AddIOp>(dividend, slack),
-                                              divisor);
-}
-
-static Value multiply(ImplicitLocOpBuilder &builder, Value first, ValueRange others) {
-  for (Value other : others)
-    first = builder.createOrFold<arith::MulIOp>(first, other);
-  return first;
-}
 
 /// The most iterations of a loop inside `map`, as known before `map`, or a guess.
 static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, array::MapOp map) {
@@ -201,11 +186,8 @@ array::MapOp Placer::buildChunk(ImplicitLocOpBuilder &builder, ArrayRef<Axis> ax
   }
   auto copy = cast<array::MapOp>(builder.clone(*map));
   copy.getSizesMutable().assign(sizes);
-  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), copy.getBody());
-  for (auto [index, start] : llvm::zip_equal(copy.getIndices(), starts)) {
-    auto shifted = inside.create<arith::AddIOp>(index, start);
-    index.replaceAllUsesExcept(shifted, shifted);
-  }
+  for (auto [axis, start] : llvm::enumerate(starts))
+    shiftIndex(copy, axis, start);
   return copy;
 }
 
@@ -233,9 +215,7 @@ SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
   Value pool = scratch.allocate(builder, chunks);
   SmallVector<Value> partials;
   for (Type type : map.getResultTypes())
-    partials.push_back(builder.create<array::ViewOp>(
-        builder.getType<array::ViewType>(1, type), builder.create<array::AllocOp>(type, chunks),
-        constant(builder, 0), chunks, constant(builder, 1)));
+    partials.push_back(allocateVector(builder, type, chunks));
 
   auto launch = builder.create<kernel::LaunchOp>(name, chunks, buildStreams(builder, map));
   launch->setAttr(notes::summary, summary);

@@ -1,6 +1,7 @@
 #include "compiler/transforms/Scratch.h"
 
 #include "compiler/analysis/Symbolic.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
 
 using namespace mlir;
@@ -29,22 +30,21 @@ static SmallVector<Value> getCarriedBuffers(array::AllocOp alloc, array::MapOp m
 }
 
 static Value buildSlotBytes(ImplicitLocOpBuilder &builder, array::AllocOp alloc, array::MapOp map) {
-  auto constant = [&](int64_t value) { return builder.create<arith::ConstantIndexOp>(value); };
   Symbolic symbolic(alloc);
-  Value bytes = constant(array::getElementBytes(alloc.getElementType()));
+  Value bytes = constant(builder, array::getElementBytes(alloc.getElementType()));
   for (Value size : alloc.getSizes()) {
     Symbolic::Polynomials bounds = symbolic.getUpperBounds(symbolic.get(size), map);
     if (bounds.empty())
       return nullptr;
-    Value most = constant(1);
+    Value most = constant(builder, 1);
     for (const Polynomial &bound : bounds)
       most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
-    Value room = builder.createOrFold<arith::DivUIOp>(constant(hugeBytes), bytes);
+    Value room = builder.createOrFold<arith::DivUIOp>(constant(builder, hugeBytes), bytes);
     bytes = builder.createOrFold<arith::MulIOp>(builder.createOrFold<arith::MinSIOp>(most, room),
                                                 bytes);
   }
-  Value padded = builder.createOrFold<arith::AddIOp>(bytes, constant(alignment - 1));
-  return builder.createOrFold<arith::AndIOp>(padded, constant(-alignment));
+  Value padded = builder.createOrFold<arith::AddIOp>(bytes, constant(builder, alignment - 1));
+  return builder.createOrFold<arith::AndIOp>(padded, constant(builder, -alignment));
 }
 
 std::optional<Scratch> Scratch::plan(array::MapOp map) {

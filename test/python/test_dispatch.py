@@ -334,11 +334,15 @@ class TestErrors:
         with pytest.raises(ValueError, match="array is too big"):
             f(2**40)
 
-    def test_a_long_loop_can_be_interrupted(self, place):
+    @pytest.mark.parametrize("whole", [True, False], ids=["arrays", "scalars"])
+    def test_a_long_loop_can_be_interrupted(self, place, whole):
         @dpex.dpjit
         def f(a, steps):
             for _ in range(steps):
-                a[:] = np.sin(a)
+                if whole:
+                    a[:] = np.sin(a)
+                else:
+                    a[0] = np.sin(a[0])
 
         a = np.ones(1000)
         f(a, 1)
@@ -347,11 +351,11 @@ class TestErrors:
         signal.setitimer(signal.ITIMER_REAL, 0.1)
         try:
             with pytest.raises(KeyboardInterrupt):
-                f(a, 10**7)
+                f(a, 10**7 if whole else 10**10)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
         assert time.monotonic() - start < 5
         a[:] = 1
         f(a, 1)
-        np.testing.assert_allclose(a, np.sin(1))
+        np.testing.assert_allclose(a if whole else a[0], np.sin(1))

@@ -250,3 +250,24 @@ def test_arrays_carried_inside_a_parallel_loop_keep_apart(mode):
         return out
 
     assert_matches_numpy(fibonacci, sample((SIZE, 3)))
+
+
+@pytest.mark.parametrize("shape", [(ROWS, COLUMNS), (3, 5000), (1001, 3), (9, 17, 65)])
+def test_column_reductions_walk_along_rows(shape, mode):
+    def statistics(a):
+        mean = a.mean(axis=0)
+        return mean, a.std(axis=0), a.argmax(axis=0), (a * mean).min(axis=0).sum()
+
+    assert_matches_numpy(statistics, sample(shape))
+
+
+def test_kernel_takes_more_numbers_than_a_driver_takes_arguments(mode):
+    def polynomial(x, coefficients):
+        total = x
+        for coefficient in coefficients:
+            total = total * x + coefficient
+        return total
+
+    kinds = float, int, np.float32, np.int8, bool
+    coefficients = tuple(kinds[k % 5](k % 7 - 3) for k in range(300))
+    assert count_kernels(polynomial, np.linspace(-1, 1, SIZE), coefficients) == 1

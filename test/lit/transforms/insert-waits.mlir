@@ -25,8 +25,11 @@ func.func @launches_alone(%a: !array.buffer {array.alias = 0}, %raw: index, %x: 
 // CHECK: kernel.wait
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: kernel.poll
-// CHECK-NEXT: scf.for
+// CHECK: scf.while
+// CHECK: scf.for
 // CHECK-NEXT: array.store
+// CHECK: } do {
+// CHECK: kernel.poll
 // CHECK-NOT: kernel.wait
 func.func @before_a_serial_nest(%a: !array.buffer {array.alias = 0}, %raw: index, %x: f64) {
   %c0 = arith.constant 0 : index

@@ -1,0 +1,174 @@
+#include "compiler/analysis/Aliasing.h"
+#include "compiler/analysis/Overlap.h"
+#include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
+#include "compiler/transforms/Passes.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace dpex {
+#define GEN_PASS_DEF_BLOCKCOLUMNS
+#include "compiler/transforms/Passes.h.inc"
+} // namespace dpex
+
+using namespace mlir;
+using namespace dpex;
+
+/// Rows read side by side: few enough for the prefetchers to follow.
+static constexpr int64_t rowsPerStep = 8;
+/// A block of columns is whole vectors, and its accumulators fit the first cache.
+static constexpr int64_t columnGrain = 64;
+static constexpr int64_t maxColumns = 2048;
+
+/// Whether `reduction` walks across rows in which `column` is the unit stride.
+static bool walksDownColumns(array::MapOp reduction, const Effects &effects, Value column) {
+  Operation *map = reduction->getParentOp();
+  bool found = false;
+  for (const Access &access : effects.accesses) {
+    bool usesRow = false, usesColumn = false, columnIsUnit = false;
+    OperandRange strides = access.view.getDefiningOp<array::ViewOp>().getStrides();
+    for (auto [index, stride] : llvm::zip_equal(access.indices, strides)) {
+      llvm::SetVector<Value> slice = getSlice(index, map);
+      bool hasRow = slice.contains(reduction.getIndices().front());
+      usesRow |= hasRow;
+      usesColumn |= slice.contains(column);
+      columnIsUnit |= slice.contains(column) && !hasRow && matchPattern(stride, m_One());
+    }
+    if (usesRow && usesColumn && !columnIsUnit)
+      return false;
+    found |= usesRow && columnIsUnit;
+  }
+  return found;
+}
+
+/// The ops of the body of `map` that `reduction` needs, in order, if they and it can run before the
+/// rest of the body.
+static std::optional<SmallVector<Operation *>> getPrelude(array::MapOp map,
+                                                          array::MapOp reduction) {
+  llvm::SetVector<Value> used, needed;
+  getUsedValuesDefinedAbove(reduction->getRegions(), used);
+  for (Value value : used)
+    needed.set_union(getSlice(value, map));
+
+  SmallVector<Operation *> prelude;
+  SmallVector<Access> reads = Effects(reduction).accesses, writes;
+  for (Operation &op : llvm::make_range(map.getBody()->begin(), reduction->getIterator())) {
+    Effects effects(&op);
+    if (effects.isOpaque || !effects.exceptions.empty())
+      return std::nullopt;
+    if (llvm::none_of(op.getResults(), [&](Value result) { return needed.contains(result); })) {
+      llvm::copy_if(effects.accesses, std::back_inserter(writes), std::mem_fn(&Access::writes));
+      continue;
+    }
+    if (op.getNumRegions() != 0 || isa<array::AllocOp>(op))
+      return std::nullopt;
+    reads.append(effects.accesses);
+    prelude.push_back(&op);
+  }
+  for (const Access &write : writes)
+    for (const Access &read : reads)
+      if (mayAlias(getBuffer(write.view), getBuffer(read.view)))
+        return std::nullopt;
+  return prelude;
+}
+
+static bool isColumnReduction(array::MapOp map, array::MapOp inner, Value column) {
+  Effects effects(inner);
+  auto isInvariant = [&](Value value) { return !isDefinedInside(value, map); };
+  auto isSmall = [](Value size) {
+    return getConstantIntValue(size).value_or(rowsPerStep + 1) <= rowsPerStep;
+  };
+  return inner.getNumResults() != 0 && !inner.getOrdered() && !effects.isOpaque &&
+         effects.exceptions.empty() &&
+         llvm::none_of(effects.accesses, std::mem_fn(&Access::writes)) &&
+         llvm::all_of(inner->getOperands(), isInvariant) && !isSmall(inner.getSizes().front()) &&
+         walksDownColumns(inner, effects, column) && getPrelude(map, inner);
+}
+
+/// Puts `map` inside a new one over its outer axes and blocks of its last. Returns the block width.
+static Value splitIntoBlocks(array::MapOp map) {
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  Value columns = map.getSizes().back();
+  Value share = divideUp(builder, columns, builder.create<kernel::ComputeUnitsOp>());
+  Value grain = constant(builder, columnGrain);
+  Value width = multiply(builder, divideUp(builder, share, grain), grain);
+  width = builder.create<arith::MaxSIOp>(
+      builder.create<arith::MinSIOp>(width, constant(builder, maxColumns)), grain);
+
+  SmallVector<Value> sizes(map.getSizes());
+  sizes.back() = divideUp(builder, columns, width);
+  array::MapOp blocks = wrapInMap(map, sizes);
+  for (auto [index, outer] : llvm::zip(map.getIndices().drop_back(), blocks.getIndices()))
+    index.replaceAllUsesWith(outer);
+  map.getBody()->eraseArguments(0, map.getRank() - 1);
+
+  builder.setInsertionPoint(map);
+  Value first = multiply(builder, blocks.getIndices().back(), width);
+  map.getSizesMutable().assign(
+      builder.create<arith::MinSIOp>(width, builder.create<arith::SubIOp>(columns, first)));
+  shiftIndex(map, 0, first);
+  return width;
+}
+
+/// Computes `reduction` for all the columns of `map` before it, a few rows at a time.
+static void accumulateByRows(array::MapOp map, array::MapOp reduction, Value width) {
+  ImplicitLocOpBuilder builder(reduction.getLoc(), map);
+  auto totals = llvm::map_to_vector(
+      reduction.getResultTypes(), [&](Type type) { return allocateVector(builder, type, width); });
+  auto loadTotals = [&](Value column) {
+    return llvm::map_to_vector(
+        totals, [&](Value view) -> Value { return builder.create<array::LoadOp>(view, column); });
+  };
+  auto storeTotals = [&](ValueRange values, Value column) {
+    for (auto [value, view] : llvm::zip_equal(values, totals))
+      builder.create<array::StoreOp>(value, view, column);
+    builder.create<array::YieldOp>(ValueRange());
+  };
+  auto startColumns = [&] {
+    auto columns = builder.create<array::MapOp>(map.getSizes());
+    builder.setInsertionPointToStart(columns.getBody());
+    return columns.getIndices().front();
+  };
+  storeTotals(reduction.getIdentities(), startColumns());
+
+  builder.setInsertionPoint(map);
+  Value rows = reduction.getSizes().front(), step = constant(builder, rowsPerStep);
+  auto steps = builder.create<scf::ForOp>(constant(builder, 0), divideUp(builder, rows, step),
+                                          constant(builder, 1));
+  builder.setInsertionPointToStart(steps.getBody());
+  Value firstRow = multiply(builder, steps.getInductionVar(), step);
+  Value rowCount =
+      builder.create<arith::MinSIOp>(builder.create<arith::SubIOp>(rows, firstRow), step);
+  Value column = startColumns();
+  IRMapping mapping;
+  mapping.map(map.getIndices().front(), column);
+  for (Operation *op : getPrelude(map, reduction).value_or(SmallVector<Operation *>()))
+    builder.clone(*op, mapping);
+  auto part = cast<array::MapOp>(builder.clone(*reduction, mapping));
+  part.getSizesMutable()[0].set(rowCount);
+  shiftIndex(part, 0, firstRow);
+  storeTotals(reduction.buildCombine(builder, loadTotals(column), part.getResults()), column);
+
+  builder.setInsertionPoint(reduction);
+  reduction.replaceAllUsesWith(loadTotals(map.getIndices().front()));
+  reduction.erase();
+}
+
+namespace {
+struct BlockColumnsPass : dpex::impl::BlockColumnsBase<BlockColumnsPass> {
+  void runOnOperation() override {
+    for (array::MapOp map : getOutermost<array::MapOp>(getOperation())) {
+      if (map.getOrdered() || map.getPrange())
+        continue;
+      Value width;
+      for (array::MapOp inner : llvm::to_vector(map.getBody()->getOps<array::MapOp>())) {
+        if (!isColumnReduction(map, inner, map.getIndices().back()))
+          continue;
+        if (!width)
+          width = splitIntoBlocks(map);
+        accumulateByRows(map, inner, width);
+      }
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,51 @@
+#include "compiler/transforms/Building.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace dpex;
+
+Value dpex::constant(ImplicitLocOpBuilder &builder, int64_t value) {
+  return builder.create<arith::ConstantIndexOp>(value);
+}
+
+Value dpex::divideUp(ImplicitLocOpBuilder &builder, Value dividend, Value divisor) {
+  Value slack = builder.createOrFold<arith::SubIOp>(divisor, constant(builder, 1));
+  return builder.createOrFold<arith::DivUIOp>(builder.createOrFold<arith::AddIOp>(dividend, slack),
+                                              divisor);
+}
+
+Value dpex::multiply(ImplicitLocOpBuilder &builder, Value first, ValueRange others) {
+  for (Value other : others)
+    first = builder.createOrFold<arith::MulIOp>(first, other);
+  return first;
+}
+
+Value dpex::allocateVector(ImplicitLocOpBuilder &builder, Type elementType, Value size) {
+  Value buffer = builder.create<array::AllocOp>(elementType, size);
+  Value offset = constant(builder, 0), stride = constant(builder, 1);
+  return builder.create<array::ViewOp>(builder.getType<array::ViewType>(1, elementType), buffer,
+                                       offset, size, stride);
+}
+
+array::MapOp dpex::wrapInMap(array::MapOp map, ValueRange sizes) {
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  auto outer = builder.create<array::MapOp>(sizes, map.getIdentities());
+  outer.setOrdered(map.getOrdered());
+  outer.setCold(map.getCold());
+  IRMapping mapping;
+  map.getCombine().cloneInto(&outer.getCombine(), mapping);
+  map.replaceAllUsesWith(outer);
+  map->moveBefore(outer.getBody(), outer.getBody()->end());
+  builder.setInsertionPointAfter(map);
+  builder.create<array::YieldOp>(map.getResults());
+  return outer;
+}
+
+void dpex::shiftIndex(array::MapOp map, unsigned axis, Value start) {
+  Value index = map.getIndices()[axis];
+  auto shifted =
+      OpBuilder::atBlockBegin(map.getBody()).create<arith::AddIOp>(map.getLoc(), index, start);
+  index.replaceAllUsesExcept(shifted, shifted);
+}

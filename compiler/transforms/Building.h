@@ -1,0 +1,31 @@
+// Small pieces of IR that several passes build.
+
+#ifndef DPEX_COMPILER_TRANSFORMS_BUILDING_H
+#define DPEX_COMPILER_TRANSFORMS_BUILDING_H
+
+#include "dialects/array/Array.h"
+
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace dpex {
+
+mlir::Value constant(mlir::ImplicitLocOpBuilder &builder, int64_t value);
+/// Of numbers that are not negative.
+mlir::Value divideUp(mlir::ImplicitLocOpBuilder &builder, mlir::Value dividend,
+                     mlir::Value divisor);
+mlir::Value multiply(mlir::ImplicitLocOpBuilder &builder, mlir::Value first,
+                     mlir::ValueRange others);
+
+/// A view of rank one, of a new buffer.
+mlir::Value allocateVector(mlir::ImplicitLocOpBuilder &builder, mlir::Type elementType,
+                           mlir::Value size);
+
+/// Makes `map` the whole body of a new one, which reduces its results further and takes its uses.
+array::MapOp wrapInMap(array::MapOp map, mlir::ValueRange sizes);
+
+/// Makes the body of `map` see an index plus `start`.
+void shiftIndex(array::MapOp map, unsigned axis, mlir::Value start);
+
+} // namespace dpex
+
+#endif

@@ -1,0 +1,58 @@
+#include "compiler/transforms/Building.h"
+#include "compiler/transforms/Passes.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace dpex {
+#define GEN_PASS_DEF_PACKARGUMENTS
+#include "compiler/transforms/Passes.h.inc"
+} // namespace dpex
+
+using namespace mlir;
+using namespace dpex;
+
+static constexpr int64_t slotBytes = 8;
+
+static void pack(kernel::LaunchOp launch, ArrayRef<Value> numbers) {
+  ImplicitLocOpBuilder host(launch.getLoc(), launch);
+  auto device = ImplicitLocOpBuilder::atBlockBegin(launch.getLoc(), launch.getBody());
+  Value buffer = host.create<array::AllocOp>(host.getI64Type(), constant(host, numbers.size()));
+  Value base = host.create<kernel::AddressOp>(buffer);
+  // A queued kernel may still be using the memory that the pool has just handed out.
+  host.create<kernel::WaitOp>();
+  for (auto [position, number] : llvm::enumerate(numbers)) {
+    Type type = number.getType();
+    Value stored = number;
+    if (!isa<FloatType>(type) && !type.isInteger(64))
+      stored = type.isIndex() ? host.createOrFold<arith::IndexCastOp>(host.getI64Type(), number)
+                              : host.createOrFold<arith::ExtUIOp>(host.getI64Type(), number);
+    Value offset = constant(host, position * slotBytes / array::getElementBytes(stored.getType()));
+    host.create<kernel::StoreOp>(stored, base, offset);
+
+    Value loaded = device.create<kernel::LoadOp>(stored.getType(), base, offset);
+    if (loaded.getType() != type)
+      loaded = type.isIndex() ? device.createOrFold<arith::IndexCastOp>(type, loaded)
+                              : device.createOrFold<arith::TruncIOp>(type, loaded);
+    replaceAllUsesInRegionWith(number, loaded, launch.getRegion());
+  }
+  host.setInsertionPointAfter(launch);
+  host.create<kernel::ReleaseOp>(buffer);
+}
+
+namespace {
+struct PackArgumentsPass : dpex::impl::PackArgumentsBase<PackArgumentsPass> {
+  using PackArgumentsBase::PackArgumentsBase;
+
+  void runOnOperation() override {
+    getOperation().walk([&](kernel::LaunchOp launch) {
+      llvm::SetVector<Value> used;
+      getUsedValuesDefinedAbove(launch.getRegion(), used);
+      used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
+      if (used.size() <= maxArguments)
+        return;
+      used.remove_if([](Value value) { return !value.getType().isIntOrIndexOrFloat(); });
+      pack(launch, used.getArrayRef());
+    });
+  }
+};
+} // namespace
