@@ -19,6 +19,9 @@ dependencies:
   - intel-opencl-rt=2025.3.2
   - pocl-cpu=7.1
 
+  # The oneAPI loader and its layers. tools/dev gets the headers.
+  - level-zero=1.33.1
+
   # GCC, because libMLIR was built with it and clang spells a trait's TypeID differently.
   - gcc=15.3.0
   - gxx=15.3.0

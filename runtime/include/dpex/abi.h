@@ -76,9 +76,14 @@ typedef struct DpexServices {
   void (*noteInline)(DpexCall *call, int64_t kernel);
   /* Records a failed check of host code. A failure in a kernel queued earlier comes first. */
   void (*fail)(DpexCall *call, int64_t site, const int64_t *values, int64_t count);
-  /* Runs a routine of the runtime on memory that the host can reach. Nothing is queued. */
+  /* Runs a routine of the runtime on the host. Nothing is queued. Memory that the host cannot reach
+   * makes a round trip. */
   DpexStatus (*callRoutine)(DpexCall *call, const char *name, const char *text,
                             const DpexSlot *arguments, int64_t *result);
+/* Code for a GPU touches the device's memory only through these. Both follow the queued work and
+   * have finished when they return. `read` fails if a kernel's check failed. */
+  DpexStatus (*read)(DpexCall *call, void *host, const void *device, int64_t bytes);
+  DpexStatus (*write)(DpexCall *call, void *device, const void *host, int64_t bytes);
 } DpexServices;
 
 /* One call in progress. The runtime keeps its own fields behind these. */
