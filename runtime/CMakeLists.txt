@@ -14,6 +14,7 @@ add_library(dpex-runtime STATIC
   core/Queue.cpp
   core/Registry.cpp
   core/Settings.cpp
+  core/Transfer.cpp
   host/HostDriver.cpp
   host/Machine.cpp
   opencl/Api.cpp

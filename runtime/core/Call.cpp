@@ -3,6 +3,7 @@
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Profile.h"
 #include "dpex/runtime/Routines.h"
+#include "dpex/runtime/Transfer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -94,6 +95,20 @@ const DpexServices Call::serviceTable = {
            int64_t *result) {
           return serve(call,
                        [&](Call &self) { *result = self.callRoutine(name, text, arguments); });
+        },
+    .read =
+        [](DpexCall *call, void *host, const void *device, int64_t bytes) {
+          return serve(call, [&](Call &self) {
+            self.wait();
+            readMemory(self.device, host, device, static_cast<size_t>(bytes));
+          });
+        },
+    .write =
+        [](DpexCall *call, void *device, const void *host, int64_t bytes) {
+          return serve(call, [&](Call &self) {
+            self.wait();
+            writeMemory(self.device, device, host, static_cast<size_t>(bytes));
+          });
         },
 };
 
