@@ -15,20 +15,48 @@ class Device:
     @property
     def backend(self) -> str: ...
     @property
+    def type(self) -> str: ...
+    @property
     def platform(self) -> str: ...
     @property
     def name(self) -> str: ...
+    @property
+    def vendor(self) -> str: ...
+    @property
+    def architecture(self) -> str: ...
+    @property
+    def driver_version(self) -> str: ...
     @property
     def compute_units(self) -> int: ...
     @property
     def memory_bytes(self) -> int: ...
     @property
+    def local_memory_bytes(self) -> int: ...
+    @property
+    def max_work_group_size(self) -> int: ...
+    @property
+    def sub_group_sizes(self) -> tuple[int, ...]: ...
+    @property
+    def has_float16(self) -> bool: ...
+    @property
     def has_float64(self) -> bool: ...
+    @property
+    def has_int64_atomics(self) -> bool: ...
+    @property
+    def has_float_atomics(self) -> bool: ...
     @property
     def host_accessible(self) -> bool: ...
     @property
     def _launches(self) -> bool:
         """False for ``host``, where everything runs inline."""
+
+    @property
+    def _is_gpu(self) -> bool:
+        """Whether it needs the GPU schedule: it is no CPU, or the host cannot reach its memory."""
+
+    @property
+    def _group_size(self) -> int:
+        """The size of a work-group under the GPU schedule. A power of two."""
 
     @property
     def _vector_bytes(self) -> int: ...
@@ -117,6 +145,10 @@ class Settings:
     @property
     def fusion(self) -> bool: ...
     @property
+    def gpu_schedule(self) -> bool:
+        """Whether CPU devices take the GPU schedule too."""
+
+    @property
     def debug(self) -> bool: ...
     @property
     def device(self) -> Device:
@@ -124,7 +156,11 @@ class Settings:
 
 def settings() -> Settings: ...
 def override_settings(
-    *, device: Device | None = None, offload_always: bool | None = None, fusion: bool | None = None
+    *,
+    device: Device | None = None,
+    offload_always: bool | None = None,
+    fusion: bool | None = None,
+    gpu_schedule: bool | None = None,
 ) -> None:
     """Replace all overrides, for the whole process. None means the environment's value."""
 

@@ -1,5 +1,7 @@
 #include "dpex/runtime/Device.h"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace dpex::runtime {
@@ -10,5 +12,12 @@ static constexpr uint64_t poolShare = 8;
 Device::Device(std::string spec, std::unique_ptr<Driver> driver)
     : fullSpec(std::move(spec)), driver(std::move(driver)), workQueue(*this->driver),
       memoryPool(*this->driver, workQueue, info().memoryBytes / poolShare) {}
+
+int64_t Device::groupSize() const {
+  if (!isGpu())
+    return 64;
+  int64_t limit = std::clamp<int64_t>(info().maxGroupSize, 1, 256);
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(limit)));
+}
 
 } // namespace dpex::runtime

@@ -16,6 +16,7 @@ namespace {
 std::atomic<Device *> deviceOverride;
 std::atomic<std::optional<bool>> offloadOverride;
 std::atomic<std::optional<bool>> fusionOverride;
+std::atomic<std::optional<bool>> scheduleOverride;
 
 /// An unset variable is an empty one.
 std::string_view readVariable(const char *name) {
@@ -56,8 +57,8 @@ Device &readDevice() {
 
 Settings readSettings() {
   Settings settings;
-  readChoice("DPEX_SCHEDULE", settings.schedule,
-             {{"auto", Schedule::Auto}, {"cpu", Schedule::Cpu}});
+  readChoice("DPEX_SCHEDULE", settings.gpuSchedule,
+             {{"auto", false}, {"cpu", false}, {"gpu", true}});
   readChoice("DPEX_OFFLOAD", settings.offloadAlways, {{"auto", false}, {"always", true}});
   readChoice("DPEX_FUSION", settings.fusion, {{"0", false}, {"1", true}});
   readChoice("DPEX_DEBUG", settings.debug, {{"0", false}, {"1", true}});
@@ -69,6 +70,7 @@ Settings currentSettings() {
   Settings settings = environment;
   settings.offloadAlways = offloadOverride.load().value_or(settings.offloadAlways);
   settings.fusion = fusionOverride.load().value_or(settings.fusion);
+  settings.gpuSchedule = scheduleOverride.load().value_or(settings.gpuSchedule);
   return settings;
 }
 
@@ -83,6 +85,7 @@ void overrideSettings(const Overrides &overrides) {
   deviceOverride = overrides.device;
   offloadOverride = overrides.offloadAlways;
   fusionOverride = overrides.fusion;
+  scheduleOverride = overrides.gpuSchedule;
 }
 
 } // namespace dpex::runtime

@@ -165,7 +165,7 @@ void Arguments::place() {
   runtime::Settings settings = runtime::currentSettings();
   // Every device is a CPU, so the default one can always take NumPy arrays in place.
   placement = {returnsDeviceArrays ? first->device : &runtime::defaultDevice(),
-               settings.offloadAlways, settings.fusion};
+               settings.offloadAlways, settings.fusion, settings.gpuSchedule};
 }
 
 std::string Arguments::nameOf(int parameter, py::handle value) const {

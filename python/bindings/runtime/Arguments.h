@@ -23,6 +23,7 @@ struct Placement {
   runtime::Device *device = nullptr;
   bool offloadAlways = false;
   bool fusion = true;
+  bool gpuSchedule = false;
 
   bool operator==(const Placement &) const = default;
 };

@@ -24,17 +24,40 @@ void bindDevice(py::module_ &module) {
   py::class_<Device, std::unique_ptr<Device, py::nodelete>> type(
       module, "Device", py::is_final(), "Somewhere to run. `dpex.devices` lists them.");
   type.def_property_readonly("spec", &Device::spec, "The text that selects this device.")
-      .def_property_readonly("backend", readInfo<&DeviceInfo::backend>, "'opencl' or 'host'.")
+      .def_property_readonly("backend", readInfo<&DeviceInfo::backend>,
+                             "'level_zero', 'opencl' or 'host'.")
+      .def_property_readonly("type", readInfo<&DeviceInfo::type>, "'cpu', 'gpu' or 'accelerator'.")
       .def_property_readonly("platform", readInfo<&DeviceInfo::platform>, "The driver's name.")
       .def_property_readonly("name", readInfo<&DeviceInfo::name>, "The hardware's name.")
+      .def_property_readonly("vendor", readInfo<&DeviceInfo::vendor>, "The hardware's maker.")
+      .def_property_readonly("architecture", readInfo<&DeviceInfo::architecture>,
+                             "The instruction set or the generation of the hardware.")
+      .def_property_readonly("driver_version", readInfo<&DeviceInfo::driverVersion>,
+                             "As the driver spells it.")
       .def_property_readonly("compute_units", readInfo<&DeviceInfo::computeUnits>,
                              "How many work-groups run at once.")
       .def_property_readonly("memory_bytes", readInfo<&DeviceInfo::memoryBytes>,
                              "The size of its memory.")
+      .def_property_readonly("local_memory_bytes", readInfo<&DeviceInfo::localMemoryBytes>,
+                             "The memory that the items of a work-group share.")
+      .def_property_readonly("max_work_group_size", readInfo<&DeviceInfo::maxGroupSize>,
+                             "The most items in a work-group.")
+      .def_property_readonly(
+          "sub_group_sizes",
+          [](const Device &self) { return py::tuple(py::cast(self.info().subGroupSizes)); },
+          "The sizes that a sub-group may have. Empty if the driver does not tell.")
+      .def_property_readonly("has_float16", readInfo<&DeviceInfo::hasFloat16>,
+                             "Whether it has half precision.")
+      .def_property_readonly("has_int64_atomics", readInfo<&DeviceInfo::hasAtomics64>,
+                             "Whether it has atomics on 64-bit integers.")
+      .def_property_readonly("has_float_atomics", readInfo<&DeviceInfo::hasFloatAtomics>,
+                             "Whether it has a native atomic addition of floats.")
       .def_property_readonly("has_float64", readInfo<&DeviceInfo::hasFloat64>,
                              "Whether it has double precision.")
       .def_property_readonly("host_accessible", readInfo<&DeviceInfo::hostAccessible>,
                              "Whether its memory is the host's, so NumPy arrays need no copy.")
+      .def_property_readonly("_is_gpu", &Device::isGpu)
+      .def_property_readonly("_group_size", &Device::groupSize)
       .def_property_readonly("_launches", readInfo<&DeviceInfo::launches>)
       .def_property_readonly("_vector_bytes", readInfo<&DeviceInfo::vectorBytes>)
       .def_property_readonly("_launch_seconds", readInfo<&DeviceInfo::launchSeconds>)
@@ -55,16 +78,18 @@ void bindSettings(py::module_ &module) {
   py::class_<Settings>(module, "Settings", py::is_final())
       .def_readonly("offload_always", &Settings::offloadAlways)
       .def_readonly("fusion", &Settings::fusion)
+      .def_readonly("gpu_schedule", &Settings::gpuSchedule)
       .def_readonly("debug", &Settings::debug)
       .def_property_readonly("device", [](const Settings &) { return &defaultDevice(); }, unowned);
   module.def("settings", currentSettings);
   module.def(
       "override_settings",
-      [](Device *device, std::optional<bool> offloadAlways, std::optional<bool> fusion) {
-        overrideSettings({device, offloadAlways, fusion});
+      [](Device *device, std::optional<bool> offloadAlways, std::optional<bool> fusion,
+         std::optional<bool> gpuSchedule) {
+        overrideSettings({device, offloadAlways, fusion, gpuSchedule});
       },
       py::kw_only(), py::arg("device") = py::none(), py::arg("offload_always") = py::none(),
-      py::arg("fusion") = py::none());
+      py::arg("fusion") = py::none(), py::arg("gpu_schedule") = py::none());
 }
 
 std::string placeName(const Device *device) { return device ? device->spec() : "NumPy"; }

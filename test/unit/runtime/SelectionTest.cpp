@@ -55,12 +55,12 @@ TEST_CASE("a failed choice lists the devices") {
 
 TEST_CASE("settings come from the environment") {
   ScopedVariable offload("DPEX_OFFLOAD", "always");
-  ScopedVariable schedule("DPEX_SCHEDULE", "cpu");
+  ScopedVariable schedule("DPEX_SCHEDULE", "gpu");
   ScopedVariable fusion("DPEX_FUSION", "0");
   ScopedVariable debug("DPEX_DEBUG", "");
   Settings settings = readSettings();
   CHECK(settings.offloadAlways);
-  CHECK(settings.schedule == Schedule::Cpu);
+  CHECK(settings.gpuSchedule);
   CHECK_FALSE(settings.fusion);
   CHECK_FALSE(settings.debug);
 }

@@ -18,6 +18,10 @@ public:
   /// The text that selects this device, such as "opencl:cpu:0".
   const std::string &spec() const { return fullSpec; }
   const DeviceInfo &info() const { return driver->info(); }
+  /// Whether it needs the GPU schedule: it is no CPU, or the host cannot reach its memory.
+  bool isGpu() const { return info().type != "cpu" || !info().hostAccessible; }
+  /// The size of a work-group under the GPU schedule. A power of two.
+  int64_t groupSize() const;
   Queue &queue() { return workQueue; }
   Pool &pool() { return memoryPool; }
 

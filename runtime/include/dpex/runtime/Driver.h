@@ -15,7 +15,7 @@ namespace dpex::runtime {
 
 struct DeviceInfo {
   std::string backend;
-  std::string type; ///< "cpu" or "gpu".
+  std::string type; ///< "cpu", "gpu" or "accelerator".
   std::string platform;
   std::string name;
   int64_t computeUnits = 1;
@@ -25,6 +25,17 @@ struct DeviceInfo {
   bool launches = false;
   bool hasFloat64 = false;
   bool hostAccessible = false; ///< Host code and kernels can use each other's memory in place.
+  std::string vendor = "unknown";
+  std::string architecture = "unknown"; ///< Such as "x86_64", or a GPU's IP version.
+  std::string driverVersion = "unknown";
+  int64_t maxGroupSize = 1;
+  std::vector<int> subGroupSizes = {}; // NOLINT(*-redundant-member-init): it may be left out.
+  uint64_t localMemoryBytes = 0;
+  bool hasFloat16 = false;
+  bool hasAtomics64 = false;    ///< On 64-bit integers. Every device has those on 32 bits.
+  bool hasFloatAtomics = false; ///< Native addition of floats in global memory.
+  /// 1 for a sub-device and 2 for a part of one. Only ONEAPI_DEVICE_SELECTOR exposes these.
+  int depth = 0;
 };
 
 /// A module's kernels, built for one device.
@@ -76,7 +87,8 @@ public:
 
 /// The outcome of a backend's search for devices.
 struct Discovery {
-  /// The best first, in an order that is the same in each process.
+  /// The best first, in an order that is the same in each process. The sub-devices of a device
+  /// follow it at once, depth first.
   std::vector<std::unique_ptr<Driver>> drivers;
   /// What was left out, and why.
   std::vector<std::string> omissions;

@@ -4,15 +4,12 @@
 
 #include "dpex/runtime/Device.h"
 
-#include <cstdint>
 #include <optional>
 
 namespace dpex::runtime {
 
-enum class Schedule : uint8_t { Auto, Cpu };
-
 struct Settings {
-  Schedule schedule = Schedule::Auto;
+  bool gpuSchedule = false; ///< On CPU devices too. A GPU always has it.
   bool offloadAlways = false;
   bool fusion = true;
   bool debug = false;
@@ -23,6 +20,7 @@ struct Overrides {
   Device *device = nullptr;
   std::optional<bool> offloadAlways;
   std::optional<bool> fusion;
+  std::optional<bool> gpuSchedule = std::nullopt;
 };
 
 /// Reads the environment as it is now. Throws an Error that lists the good values of a bad one.
