@@ -8,22 +8,40 @@ find_path(DPEX_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 add_library(dpex-runtime STATIC
   core/Call.cpp
   core/Device.cpp
+  core/Filter.cpp
   core/Module.cpp
   core/Pool.cpp
   core/Profile.cpp
   core/Queue.cpp
   core/Registry.cpp
+  core/Selector.cpp
   core/Settings.cpp
   core/Transfer.cpp
   host/HostDriver.cpp
   host/Machine.cpp
   opencl/Api.cpp
   opencl/Discovery.cpp
+  opencl/Memory.cpp
   opencl/OpenCLDriver.cpp
   routines/Fortran.cpp
   routines/Lapack.cpp
   routines/Matmul.cpp
+  routines/RoundTrip.cpp
   routines/Routines.cpp)
+if(TARGET dpex-level-zero-headers)
+  target_sources(dpex-runtime PRIVATE
+    level_zero/Api.cpp
+    level_zero/CommandList.cpp
+    level_zero/Context.cpp
+    level_zero/Discovery.cpp
+    level_zero/Events.cpp
+    level_zero/Kernels.cpp
+    level_zero/LevelZeroDriver.cpp
+    level_zero/Memory.cpp)
+  target_link_libraries(dpex-runtime PRIVATE dpex-level-zero-headers)
+else()
+  target_sources(dpex-runtime PRIVATE level_zero/Absent.cpp)
+endif()
 target_include_directories(dpex-runtime PRIVATE .)
 target_include_directories(dpex-runtime SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
 target_link_libraries(dpex-runtime PUBLIC dpex-abi Threads::Threads PRIVATE ${CMAKE_DL_LIBS})

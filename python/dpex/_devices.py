@@ -21,7 +21,8 @@ def devices() -> list[Device]:
     Returns
     -------
     list of Device
-        The best first. The last is ``host``, which needs no driver.
+        Those that ``ONEAPI_DEVICE_SELECTOR`` allows, the best first: GPUs, then CPUs. The last is
+        ``host``, which needs no driver and is always there.
     """
     return _runtime.devices()
 
@@ -32,8 +33,9 @@ def device(spec: str | Device | None = None) -> Device:
     Parameters
     ----------
     spec : str or Device, optional
-        ``backend:type:number``, of which any part may be left out, as in ``"cpu"``, ``"host"`` or
-        ``"opencl:cpu:1"``. None gives the default: ``DPEX_DEVICE``, or else the best device.
+        ``backend:type:number``, of which any part may be left out, as in ``"gpu"``, ``"host"`` or
+        ``"opencl:cpu:1"``. Alternatives joined by commas give the best device that matches any.
+        None gives the default: ``DPEX_DEVICE``, or else the best device.
 
     Returns
     -------
@@ -42,7 +44,7 @@ def device(spec: str | Device | None = None) -> Device:
     Raises
     ------
     DeviceError
-        If nothing matches. The message lists the devices.
+        If nothing matches. The message lists each device found and what excluded it.
     """
     return _find(spec)
 

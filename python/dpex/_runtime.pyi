@@ -93,6 +93,24 @@ class ndarray:  # noqa: N801
     def __float__(self) -> float: ...
     def __complex__(self) -> complex: ...
 
+@final
+class Survey:
+    """What one backend found."""
+
+    @property
+    def devices(self) -> list[Device]: ...
+    @property
+    def selector_names(self) -> list[str]:
+        """How ``ONEAPI_DEVICE_SELECTOR`` names each device. Empty for ``host``."""
+
+    @property
+    def omissions(self) -> list[str]:
+        """What was left out, and why."""
+
+def backend_names() -> list[str]: ...
+def survey_backend(name: str) -> Survey:
+    """Load that backend and no other."""
+
 def devices() -> list[Device]: ...
 def select_device(spec: str) -> Device: ...
 def synchronize(device: Device | None) -> None:

@@ -1,43 +1,39 @@
 #include "dpex/runtime/Registry.h"
 
+#include "core/Filter.h"
+#include "core/Selector.h"
 #include "dpex/runtime/Error.h"
+#include "dpex/runtime/Settings.h"
 
 #include <pthread.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <format>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 namespace dpex::runtime {
 namespace {
 
-struct Found {
-  std::vector<Device *> devices;
-  std::vector<std::string> omissions;
-};
-
 struct Backend {
   std::string_view name;
   Discovery (*discover)();
   /// Null until it is loaded. Never freed, since arrays may be released during exit.
-  std::atomic<const Found *> found = nullptr;
+  std::atomic<const Survey *> found = nullptr;
 };
 
-/// In order of preference.
+/// In order of preference, among devices of one type.
 constinit std::array<Backend, 2> backends{{{"opencl", discoverOpenCL}, {"host", discoverHost}}};
 
 template <typename Action>
 void forEachLoadedQueue(Action action) {
   for (const Backend &backend : backends)
-    if (const Found *found = backend.found)
+    if (const Survey *found = backend.found)
       for (Device *device : found->devices)
         action(device->queue());
 }
@@ -46,25 +42,84 @@ void closeAfterFork() {
   forEachLoadedQueue([](Queue &queue) { queue.closeAfterFork(); });
 }
 
-const Found &load(Backend &backend) {
-  static std::mutex mutex;
-  if (const Found *found = backend.found)
-    return *found;
-  std::scoped_lock lock(mutex);
-  if (const Found *found = backend.found)
-    return *found;
+const Selector &selector() {
+  static const Selector environment(readDeviceSelector());
+  return environment;
+}
 
-  Discovery discovery = backend.discover();
-  auto found = std::make_unique<Found>();
-  found->omissions = std::move(discovery.omissions);
+/// The lowest is the best. An accelerator is often only the emulator of an FPGA.
+int rankOf(const DeviceInfo &info) {
+  if (!info.launches)
+    return 3;
+  return info.type == "gpu" ? 0 : info.type == "cpu" ? 1 : 2;
+}
+
+void sortByRank(std::vector<Device *> &devices) {
+  std::ranges::stable_sort(devices, {},
+                           [](const Device *device) { return rankOf(device->info()); });
+}
+
+/// A backend that fails must not hide the others.
+Discovery discover(const Backend &backend) {
+  try {
+    return backend.discover();
+  } catch (const std::exception &error) {
+    return {{}, {std::format("{}: {}", backend.name, error.what())}};
+  }
+}
+
+/// Steps through a depth-first list of devices: 0, 0.0, 0.1, 1.
+void stepPath(std::vector<size_t> &path, size_t depth) {
+  if (depth < path.size())
+    ++path[depth];
+  path.resize(depth + 1);
+}
+
+std::string selectorName(std::string_view backend, const std::vector<size_t> &path) {
+  std::string name(backend);
+  for (size_t level = 0; level < path.size(); ++level)
+    name += std::format("{}{}", level == 0 ? ':' : '.', path[level]);
+  return name;
+}
+
+/// Makes a Device of each driver that the selector allows.
+Survey admit(Discovery discovery, const Selector &allowed) {
+  std::ranges::stable_sort(discovery.drivers, {}, [](const std::unique_ptr<Driver> &driver) {
+    return rankOf(driver->info());
+  });
+  Survey survey{{}, {}, std::move(discovery.omissions)};
   std::map<std::string, int> counts;
+  std::vector<size_t> path;
   for (std::unique_ptr<Driver> &driver : discovery.drivers) {
     const DeviceInfo &info = driver->info();
     std::string spec = info.backend;
-    if (info.launches)
+    std::string term;
+    if (info.launches) {
+      stepPath(path, info.depth);
+      term = selectorName(info.backend, path);
+      if (auto reason = allowed.whyExcluded(info.backend, info.type, path)) {
+        survey.omissions.push_back(
+            std::format("{} {}, {} ({}): {}", term, info.type, info.name, info.platform, *reason));
+        continue;
+      }
       spec += std::format(":{}:{}", info.type, counts[info.type]++);
-    found->devices.push_back(new Device(std::move(spec), std::move(driver)));
+    }
+    survey.devices.push_back(new Device(std::move(spec), std::move(driver)));
+    survey.selectorNames.push_back(std::move(term));
   }
+  return survey;
+}
+
+const Survey &load(Backend &backend) {
+  static std::mutex mutex;
+  if (const Survey *found = backend.found)
+    return *found;
+  const Selector &allowed = selector();
+  std::scoped_lock lock(mutex);
+  if (const Survey *found = backend.found)
+    return *found;
+
+  auto found = std::make_unique<Survey>(admit(discover(backend), allowed));
   // Registered after each backend's own handlers, so as to run before them.
   std::atexit(shutDown);
   pthread_atfork(nullptr, nullptr, closeAfterFork);
@@ -72,73 +127,98 @@ const Found &load(Backend &backend) {
   return *backend.found;
 }
 
-struct Filter {
-  std::string_view backend;
-  std::string_view type;
-  size_t number = 0;
-};
-
-std::optional<Filter> parseFilter(std::string_view spec) {
-  std::vector<std::string_view> parts;
-  for (auto part : std::views::split(spec, ':'))
-    parts.emplace_back(part.begin(), part.end());
-
-  Filter filter;
-  auto part = parts.begin();
-  if (part != parts.end() && std::ranges::count(backends, *part, &Backend::name) != 0)
-    filter.backend = *part++;
-  if (part != parts.end() && (*part == "cpu" || *part == "gpu"))
-    filter.type = *part++;
-  if (part != parts.end()) {
-    const char *begin = std::to_address(part->begin());
-    const char *end = std::to_address(part->end());
-    auto [stop, error] = std::from_chars(begin, end, filter.number);
-    if (error == std::errc() && stop == end)
-      ++part;
+/// The best first, whatever the filter's number. Loads only the backends that could have one.
+std::vector<Device *> candidates(const Filter &filter) {
+  std::vector<Device *> devices;
+  for (Backend &backend : backends) {
+    if (!filter.backend.empty() && filter.backend != backend.name)
+      continue;
+    if (backend.name != "host" && !selector().mayAccept(backend.name))
+      continue;
+    for (Device *device : load(backend).devices)
+      if (filter.type.empty() || filter.type == device->info().type)
+        devices.push_back(device);
   }
-  if (parts.empty() || part != parts.end())
-    return std::nullopt;
-  return filter;
+  sortByRank(devices);
+  return devices;
 }
 
-Device *findDevice(Filter filter) {
-  for (Backend &backend : backends)
-    if (filter.backend.empty() || filter.backend == backend.name)
-      for (Device *device : load(backend).devices)
-        if ((filter.type.empty() || filter.type == device->info().type) && filter.number-- == 0)
-          return device;
-  return nullptr;
+/// The best device that any of the filters matches, or null.
+Device *findDevice(const std::vector<Filter> &filters) {
+  std::vector<Device *> matches;
+  for (const Filter &filter : filters) {
+    std::vector<Device *> devices = candidates(filter);
+    if (size_t number = filter.number.value_or(0); number < devices.size())
+      matches.push_back(devices[number]);
+  }
+  std::vector<Device *> ordered;
+  for (const Backend &backend : backends)
+    if (const Survey *found = backend.found)
+      for (Device *device : found->devices)
+        if (std::ranges::count(matches, device) != 0)
+          ordered.push_back(device);
+  sortByRank(ordered);
+  return ordered.empty() ? nullptr : ordered.front();
 }
 
-std::string listDevices() {
+std::string whyUnmatched(const Device &device, const Filter &filter) {
+  const DeviceInfo &info = device.info();
+  if (!filter.backend.empty() && filter.backend != info.backend)
+    return std::format("its backend is not {}", filter.backend);
+  if (!filter.type.empty() && filter.type != info.type)
+    return std::format("its type is not {}", filter.type);
+  std::vector<Device *> devices = candidates(filter);
+  return std::format("its number is {}, not {}",
+                     std::ranges::find(devices, &device) - devices.begin(),
+                     filter.number.value_or(0));
+}
+
+std::string listDevices(const std::vector<Filter> &filters) {
   std::string text = "The devices are:";
-  for (const Device *device : allDevices())
-    text += std::format("\n  {:<14}{} ({})", device->spec(), device->info().name,
+  for (const Device *device : allDevices()) {
+    text += std::format("\n  {:<18}{} ({})", device->spec(), device->info().name,
                         device->info().platform);
+    for (const Filter &filter : filters)
+      text += (&filter == filters.data() ? ": " : "; ") + whyUnmatched(*device, filter);
+  }
   for (Backend &backend : backends)
     for (const std::string &omission : load(backend).omissions)
       text += "\nLeft out: " + omission;
-  return text;
+  for (const Filter &filter : filters)
+    if (!filter.backend.empty() &&
+        std::ranges::count(backends, filter.backend, &Backend::name) == 0)
+      text += std::format("\ndpex has no {} backend.", filter.backend);
+  return text + "\n`python -m dpex doctor` tells more.";
 }
 
 } // namespace
 
-std::vector<Device *> allDevices() {
-  std::vector<Device *> devices;
-  for (Backend &backend : backends)
-    std::ranges::copy(load(backend).devices, std::back_inserter(devices));
-  return devices;
-}
+std::vector<Device *> allDevices() { return candidates({}); }
 
 Device &selectDevice(std::string_view spec) {
-  std::optional<Filter> filter = parseFilter(spec);
-  if (!filter)
-    throw Error(Error::Kind::Device,
-                std::format("'{}' is not of the form backend:type:number, or a part of it. {}",
-                            spec, listDevices()));
-  if (Device *device = findDevice(*filter))
+  std::vector<Filter> filters;
+  try {
+    filters = parseFilters(spec);
+  } catch (const Error &error) {
+    throw Error(error.kind, std::format("{}. {}", error.what(), listDevices({})));
+  }
+  if (Device *device = findDevice(filters))
     return *device;
-  throw Error(Error::Kind::Device, std::format("no device matches '{}'. {}", spec, listDevices()));
+  throw Error(Error::Kind::Device,
+              std::format("no device matches '{}'. {}", spec, listDevices(filters)));
+}
+
+std::vector<std::string_view> backendNames() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(backends, std::back_inserter(names), &Backend::name);
+  return names;
+}
+
+const Survey &surveyBackend(std::string_view name) {
+  for (Backend &backend : backends)
+    if (backend.name == name)
+      return load(backend);
+  throw Error(Error::Kind::Device, std::format("dpex has no {} backend", name));
 }
 
 void synchronizeAll() {

@@ -65,6 +65,8 @@ Settings readSettings() {
   return settings;
 }
 
+std::string readDeviceSelector() { return std::string(readVariable("ONEAPI_DEVICE_SELECTOR")); }
+
 Settings currentSettings() {
   static const Settings environment = readSettings();
   Settings settings = environment;

@@ -79,7 +79,7 @@ def test_the_host_serves_without_drivers(tmp_path):
     [
         ("DPEX_DEVICE", "DPEX_DEVICE: 'yes' is not of the form backend:type:number"),
         ("DPEX_OFFLOAD", "DPEX_OFFLOAD is 'yes', but must be 'auto' or 'always'"),
-        ("DPEX_SCHEDULE", "DPEX_SCHEDULE is 'yes', but must be 'auto' or 'cpu'"),
+        ("DPEX_SCHEDULE", "DPEX_SCHEDULE is 'yes', but must be 'auto' or 'cpu' or 'gpu'"),
         ("DPEX_FUSION", "DPEX_FUSION is 'yes', but must be '0' or '1'"),
         ("DPEX_DEBUG", "DPEX_DEBUG is 'yes', but must be '0' or '1'"),
     ],

@@ -67,6 +67,13 @@ void bindDevice(py::module_ &module) {
       });
   type.attr("__module__") = "dpex";
 
+  py::class_<Survey>(module, "Survey", py::is_final())
+      .def_property_readonly(
+          "devices", [](const Survey &self) { return self.devices; }, unowned)
+      .def_readonly("selector_names", &Survey::selectorNames)
+      .def_readonly("omissions", &Survey::omissions);
+  module.def("backend_names", backendNames);
+  module.def("survey_backend", surveyBackend, unowned, py::arg("name"));
   module.def("devices", allDevices, unowned);
   module.def("select_device", selectDevice, unowned, py::arg("spec"));
   module.def(

@@ -10,6 +10,7 @@ add_executable(dpex-runtime-tests
   CallTest.cpp
   ConformanceTest.cpp
   Harness.cpp
+  ParsersTest.cpp
   PoolTest.cpp
   RoutinesTest.cpp
   SelectionTest.cpp

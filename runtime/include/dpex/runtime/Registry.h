@@ -4,17 +4,32 @@
 
 #include "dpex/runtime/Device.h"
 
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace dpex::runtime {
 
-/// In order of preference. The host is always there, and last.
+/// Those that ONEAPI_DEVICE_SELECTOR allows, the best first. The host is always there, and last.
 std::vector<Device *> allDevices();
 
 /// `spec` is "backend:type:number", of which any part may be left out. The number counts the
-/// devices that match the rest. Throws an Error that lists the devices if there is no match.
+/// devices that match the rest. Of alternatives joined by commas, the best device is taken. If
+/// there is no match, throws an Error that lists each device and what excluded it.
 Device &selectDevice(std::string_view spec);
+
+/// What one backend found.
+struct Survey {
+  std::vector<Device *> devices;
+  /// How ONEAPI_DEVICE_SELECTOR names each of those, such as "level_zero:0.1". Empty for the host.
+  std::vector<std::string> selectorNames;
+  /// What was left out, and why.
+  std::vector<std::string> omissions;
+};
+
+std::vector<std::string_view> backendNames();
+/// Loads that backend and no other.
+const Survey &surveyBackend(std::string_view name);
 
 /// Waits for each device that has work.
 void synchronizeAll();

@@ -1,10 +1,11 @@
-// The DPEX_* environment variables. They are read here and nowhere else, once, at first use.
+// The environment variables. They are read here and nowhere else, once, at first use.
 #ifndef DPEX_RUNTIME_SETTINGS_H
 #define DPEX_RUNTIME_SETTINGS_H
 
 #include "dpex/runtime/Device.h"
 
 #include <optional>
+#include <string>
 
 namespace dpex::runtime {
 
@@ -25,6 +26,8 @@ struct Overrides {
 
 /// Reads the environment as it is now. Throws an Error that lists the good values of a bad one.
 Settings readSettings();
+/// ONEAPI_DEVICE_SELECTOR as it is now.
+std::string readDeviceSelector();
 
 Settings currentSettings();
 /// Apart from the other settings, since finding it loads drivers.
