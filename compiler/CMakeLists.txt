@@ -8,6 +8,7 @@ add_library(dpex-compiler STATIC
   analysis/Overlap.cpp
   analysis/Polynomial.cpp
   analysis/Prover.cpp
+  analysis/Residency.cpp
   analysis/Scopes.cpp
   analysis/Symbolic.cpp
   codegen/Arithmetic.cpp
@@ -30,11 +31,14 @@ add_library(dpex-compiler STATIC
   transforms/HoistInvariants.cpp
   transforms/InlineProducer.cpp
   transforms/InsertWaits.cpp
+  transforms/KeepOnDevice.cpp
   transforms/LowerMaps.cpp
   transforms/LowerViews.cpp
   transforms/MergeMaps.cpp
+  transforms/Notes.cpp
   transforms/PackArguments.cpp
   transforms/PlaceMaps.cpp
+  transforms/ScheduleForGpu.cpp
   transforms/Scratch.cpp
   transforms/SimplifyIndices.cpp
   transforms/Vectorizer.cpp

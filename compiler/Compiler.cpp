@@ -38,7 +38,9 @@ static LogicalResult take(Location loc, llvm::Expected<std::string> bytes,
   return success();
 }
 
-static LogicalResult generateCode(func::FuncOp function, bool contract, Artifact &artifact) {
+static LogicalResult generateCode(func::FuncOp function, const CompileOptions &options,
+                                  Artifact &artifact) {
+  bool contract = options.fastmath;
   Location loc = function.getLoc();
   Program program(function);
   artifact.mayFail = program.kernelsMayFail;
@@ -50,7 +52,7 @@ static LogicalResult generateCode(func::FuncOp function, bool contract, Artifact
       return failure();
   }
   llvm::Module host("host", context);
-  llvm::Function *entry = emitHostCode(program, host);
+  llvm::Function *entry = emitHostCode(program, host, !options.target.gpu);
   if (!entry)
     return failure();
   emitDescriptor(program, entry, artifact.spirv);
@@ -58,8 +60,27 @@ static LogicalResult generateCode(func::FuncOp function, bool contract, Artifact
                  succeeded(take(loc, compileToObject(host, contract), artifact.object)));
 }
 
+/// Reports the earliest line whose float64 reaches a kernel.
+static LogicalResult refuseFloat64(func::FuncOp function) {
+  FileLineColLoc earliest;
+  bool found = false;
+  function.walk([&](Operation *op) {
+    if (!op->getParentOfType<kernel::LaunchOp>() ||
+        !llvm::any_of(op->getOperandTypes(), llvm::IsaPred<Float64Type>))
+      return;
+    found = true;
+    auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+    if (place && (!earliest || (place.getFilename() == earliest.getFilename() &&
+                                place.getLine() < earliest.getLine())))
+      earliest = place;
+  });
+  return found ? emitError(earliest ? earliest : function.getLoc(),
+                           "this needs float64, which the device lacks")
+               : success();
+}
+
 static LogicalResult compileModule(ModuleOp module, const CompileOptions &options,
-                                   Artifact &artifact) {
+                                   Artifact &artifact, CompileFailure &problem) {
   auto functions = module.getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions) || (*functions.begin()).isExternal())
     return module.emitError("expected one function, with a body");
@@ -71,8 +92,11 @@ static LogicalResult compileModule(ModuleOp module, const CompileOptions &option
   module.print(text, OpPrintingFlags().assumeVerified());
   if (failed(runPasses(function, options, addSchedulePasses)))
     return failure();
+  problem.isLimitOfTarget = !options.target.hasFloat64 && failed(refuseFloat64(function));
+  if (problem.isLimitOfTarget)
+    return failure();
   artifact.explanation = explain(function);
-  return generateCode(function, options.fastmath, artifact);
+  return generateCode(function, options, artifact);
 }
 
 std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
@@ -82,13 +106,15 @@ std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   CompileFailure problem;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    llvm::raw_string_ostream(problem.message)
-        << diagnostic.getLocation() << ": " << diagnostic << "\n";
+    llvm::raw_string_ostream out(problem.message);
+    if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+      out << place.getFilename().getValue() << ":" << place.getLine() << ": ";
+    out << diagnostic << "\n";
   });
   // The parser needs text that ends in a zero.
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(std::string(source), &context);
   Artifact artifact;
-  if (!module || failed(compileModule(*module, options, artifact)))
+  if (!module || failed(compileModule(*module, options, artifact, problem)))
     return problem;
   return artifact;
 }

@@ -10,13 +10,17 @@
 
 namespace dpex {
 
-/// A CPU device, whose memory host code can reach.
 struct Target {
   /// False for `host`, where everything runs inline.
   bool launches = true;
   int64_t vectorBytes = 32;
   /// The cost of a launch and a wait.
   double launchSeconds = 15e-6;
+  /// Schedule for many small items, and take it that host code cannot reach the memory.
+  bool gpu = false;
+  /// For a GPU. A power of two.
+  int64_t groupSize = 256;
+  bool hasFloat64 = true;
 };
 
 struct CompileOptions {
@@ -40,9 +44,10 @@ struct Artifact {
   bool mayFail = false;
 };
 
-/// The program was not valid, or the compiler has a fault.
 struct CompileFailure {
   std::string message;
+  /// Otherwise the program was not valid, or the compiler has a fault.
+  bool isLimitOfTarget = false;
 };
 
 /// Compiles MLIR text that holds one function. Threads may call it at once.

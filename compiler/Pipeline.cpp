@@ -39,20 +39,27 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
 }
 
 void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {
+  const Target &target = options.target;
   passes.addPass(createArrangeAxes());
-  passes.addPass(createBlockColumns());
-  passes.addPass(createPlaceMaps({.launches = options.target.launches,
-                                  .offloadAlways = options.offloadAlways,
-                                  .launchSeconds = options.target.launchSeconds}));
+  if (target.gpu) {
+    passes.addPass(createKeepOnDevice());
+    passes.addPass(createScheduleForGpu({.groupSize = target.groupSize}));
+  } else {
+    passes.addPass(createBlockColumns());
+    passes.addPass(createPlaceMaps({.launches = target.launches,
+                                    .offloadAlways = options.offloadAlways,
+                                    .launchSeconds = target.launchSeconds}));
+  }
   passes.addPass(createVersionLoops());
   addTidying(passes);
   passes.addPass(createInsertWaits());
   passes.addPass(createCountReferences());
   passes.addPass(createLowerViews());
-  passes.addPass(createExpandMath());
+  if (!target.gpu)
+    passes.addPass(createExpandMath());
   addTidying(passes);
   passes.addPass(createPackArguments());
-  passes.addPass(createLowerMaps({.vectorBytes = options.target.vectorBytes}));
+  passes.addPass(createLowerMaps({.vectorBytes = target.gpu ? 0 : target.vectorBytes}));
 }
 
 void dpex::registerDialects(DialectRegistry &registry) {

@@ -5,32 +5,15 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace dpex;
 
 Value dpex::getBuffer(Value view) { return view.getDefiningOp<array::ViewOp>().getBuffer(); }
 
-/// What a value may be, one for each way in which control arrives. None if that is unknown.
 static SmallVector<Value, 2> getSources(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  Operation *owner = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
-  unsigned position = argument ? argument.getArgNumber() : cast<OpResult>(value).getResultNumber();
-  if (auto select = dyn_cast<arith::SelectOp>(owner))
-    return {select.getTrueValue(), select.getFalseValue()};
-  if (auto branch = dyn_cast<scf::IfOp>(owner))
-    return {branch.thenYield().getOperand(position), branch.elseYield().getOperand(position)};
-  if (auto loop = dyn_cast<scf::ForOp>(owner)) {
-    position -= argument ? 1 : 0;
-    return {loop.getInitArgs()[position], loop.getYieldedValues()[position]};
-  }
-  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
-    if (argument && argument.getOwner() == loop.getBeforeBody())
-      return {loop.getInits()[position], loop.getYieldOp().getOperand(position)};
-    return {loop.getConditionOp().getArgs()[position]};
-  }
-  return {};
+  return llvm::map_to_vector<2>(getIncoming(value),
+                                [](OpOperand *operand) { return operand->get(); });
 }
 
 static bool areChosenTogether(Value first, Value second) {

@@ -19,6 +19,8 @@ std::optional<Access> Access::of(Operation *op) {
   return std::nullopt;
 }
 
+OperandRange Access::getStrides() const { return view.getDefiningOp<array::ViewOp>().getStrides(); }
+
 Effects::Effects(Operation *root) {
   root->walk([&](Operation *op) {
     if (std::optional<Access> access = Access::of(op)) {

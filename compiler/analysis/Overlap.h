@@ -10,6 +10,7 @@ namespace dpex {
 /// A load, a store or an update.
 struct Access {
   static std::optional<Access> of(mlir::Operation *op);
+  mlir::OperandRange getStrides() const;
 
   mlir::Operation *op;
   mlir::Value view;

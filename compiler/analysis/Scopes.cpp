@@ -2,6 +2,7 @@
 
 #include "dialects/array/Array.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -36,6 +37,28 @@ bool dpex::isDefinedBefore(Value first, Value second) {
     return {1, result ? result.getResultNumber() : cast<BlockArgument>(value).getArgNumber()};
   };
   return getRank(first) < getRank(second);
+}
+
+SmallVector<OpOperand *, 2> dpex::getIncoming(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned position = argument ? argument.getArgNumber() : cast<OpResult>(value).getResultNumber();
+  if (auto select = dyn_cast<arith::SelectOp>(owner))
+    return {&select.getTrueValueMutable(), &select.getFalseValueMutable()};
+  if (auto branch = dyn_cast<scf::IfOp>(owner))
+    return {&branch.thenYield()->getOpOperand(position),
+            &branch.elseYield()->getOpOperand(position)};
+  if (auto loop = dyn_cast<scf::ForOp>(owner); loop && value != loop.getInductionVar()) {
+    position -= argument ? 1 : 0;
+    return {&loop.getInitArgsMutable()[position],
+            &loop.getBody()->getTerminator()->getOpOperand(position)};
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {&loop->getOpOperand(position), &loop.getYieldOp()->getOpOperand(position)};
+    return {&loop.getConditionOp().getArgsMutable()[position]};
+  }
+  return {};
 }
 
 bool dpex::isLoop(Operation *op) { return isa<array::MapOp, scf::ForOp, scf::WhileOp>(op); }

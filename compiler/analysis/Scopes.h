@@ -12,6 +12,9 @@ bool isDefinedInside(mlir::Value value, mlir::Operation *scope);
 /// Whether `first` is defined earlier in the text. An op's results come after its regions.
 bool isDefinedBefore(mlir::Value first, mlir::Value second);
 
+/// What control flow or a select may pass in as `value`, one for each way. None for other values.
+llvm::SmallVector<mlir::OpOperand *, 2> getIncoming(mlir::Value value);
+
 /// A map, a `for` or a `while`.
 bool isLoop(mlir::Operation *op);
 bool containsLoop(mlir::Operation *op);

@@ -15,7 +15,7 @@ static std::string getParameters(const Program &program, const Program::Kernel &
   for (Value argument : kernel.arguments) {
     Type type = argument.getType();
     if (type.isIntOrIndexOrFloat())
-      parameters += std::to_string(type.isIndex() ? 8 : array::getElementBytes(type));
+      parameters += std::to_string(array::getElementBytes(type));
     else
       parameters += 'p';
   }

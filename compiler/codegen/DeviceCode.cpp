@@ -1,5 +1,6 @@
 #include "compiler/codegen/DeviceCode.h"
 
+#include "compiler/analysis/Scopes.h"
 #include "compiler/codegen/Emitter.h"
 #include "dpex/abi.h"
 
@@ -7,7 +8,9 @@ using namespace mlir;
 using namespace dpex;
 
 static constexpr unsigned globalAddressSpace = 1;
+static constexpr unsigned localAddressSpace = 3;
 static constexpr int64_t cacheLineBytes = 64;
+static constexpr uint32_t localFence = 1, globalFence = 2;
 
 /// The Itanium name of an OpenCL builtin whose parameters all have one floating-point type.
 static std::string mangle(StringRef name, llvm::Type *type, size_t parameters) {
@@ -34,6 +37,11 @@ private:
 
   llvm::Value *emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) override;
   bool emitOwn(Operation *op) override;
+  bool emitStreaming(kernel::StoreOp store);
+  void emitSkippable(Operation *op);
+  void emitExchange(kernel::ExchangeOp exchange);
+  void emitBarrier(uint32_t fence);
+  void skip();
   void emitFailure(kernel::CheckOp check) override;
   // In a kernel a buffer is just its memory.
   llvm::Value *emitAddress(llvm::Value *buffer) override { return buffer; }
@@ -43,6 +51,10 @@ private:
 
   const Program &program;
   llvm::Value *record = nullptr;
+  /// In a kernel with barriers, whether an earlier kernel failed, and where the op being emitted
+  /// ends.
+  llvm::Value *alreadyFailed = nullptr;
+  llvm::BasicBlock *endOfSkippable = nullptr;
   kernel::LaunchOp launch;
   llvm::DenseSet<Value> loadedBases;
 };
@@ -84,9 +96,8 @@ llvm::Value *KernelEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *>
 }
 
 /// Writes whole cache lines that the kernel does not read straight to memory, if it streams.
-bool KernelEmitter::emitOwn(Operation *op) {
-  auto store = dyn_cast<kernel::StoreOp>(op);
-  auto type = store ? dyn_cast<VectorType>(store.getValue().getType()) : nullptr;
+bool KernelEmitter::emitStreaming(kernel::StoreOp store) {
+  auto type = dyn_cast<VectorType>(store.getValue().getType());
   if (!type || !launch.getStreams() || loadedBases.contains(store.getBase()) ||
       type.getNumElements() * array::getElementBytes(type.getElementType()) < cacheLineBytes)
     return false;
@@ -94,7 +105,7 @@ bool KernelEmitter::emitOwn(Operation *op) {
   llvm::Value *address = emitElementAddress(store.getBase(), store.getOffset(), type);
   llvm::Value *misalignment =
       builder.CreateAnd(builder.CreatePtrToInt(address, builder.getInt64Ty()), cacheLineBytes - 1);
-  auto emitStreaming = [&]() -> llvm::Value * {
+  auto emitPastCaches = [&]() -> llvm::Value * {
     // Volatile, or the driver merges it with the plain store.
     builder
         .CreateAlignedStore(get(store.getValue()), address, llvm::Align(cacheLineBytes),
@@ -105,14 +116,91 @@ bool KernelEmitter::emitOwn(Operation *op) {
     return nullptr;
   };
   emitChoice(builder.CreateAnd(get(launch.getStreams()), builder.CreateIsNull(misalignment)),
-             emitStreaming, [&]() -> llvm::Value * {
+             emitPastCaches, [&]() -> llvm::Value * {
                emitStore(store);
                return nullptr;
              });
   return true;
 }
 
-/// A group is one item and has no barrier, so it can simply stop.
+static bool hasBarrier(Operation *op) {
+  return contains<kernel::BarrierOp, kernel::ExchangeOp>(op);
+}
+
+void KernelEmitter::emitBarrier(uint32_t fence) {
+  auto *callee = cast<llvm::Function>(
+      module.getOrInsertFunction("_Z7barrierj", builder.getVoidTy(), builder.getInt32Ty())
+          .getCallee());
+  callee->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  callee->setConvergent();
+  builder.CreateCall(callee, builder.getInt32(fence))->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+}
+
+void KernelEmitter::emitExchange(kernel::ExchangeOp exchange) {
+  llvm::Value *own = callBuiltin("_Z12get_local_idj", builder.getInt64Ty(), builder.getInt32(0));
+  SmallVector<std::pair<llvm::Type *, llvm::Value *>> sources;
+  for (llvm::Value *value : get(exchange.getValues())) {
+    if (value->getType()->isIntegerTy(1))
+      value = builder.CreateZExt(value, builder.getInt8Ty());
+    auto *type = llvm::ArrayType::get(value->getType(), launch.getGroupSize());
+    auto *shared = new llvm::GlobalVariable(
+        module, type, /*isConstant=*/false, llvm::GlobalValue::InternalLinkage,
+        llvm::UndefValue::get(type), launch.getKernel() + "_shared", nullptr,
+        llvm::GlobalValue::NotThreadLocal, localAddressSpace);
+    shared->setAlignment(llvm::Align(8));
+    builder.CreateStore(value, builder.CreateInBoundsGEP(type, shared, {builder.getInt64(0), own}));
+    sources.emplace_back(
+        value->getType(),
+        builder.CreateInBoundsGEP(type, shared, {builder.getInt64(0), get(exchange.getItem())}));
+  }
+  emitBarrier(localFence);
+  for (auto [result, source] : llvm::zip_equal(exchange.getResults(), sources)) {
+    llvm::Value *value = builder.CreateLoad(source.first, source.second);
+    bind(result, result.getType().isInteger(1) ? builder.CreateIsNotNull(value) : value);
+  }
+  // No item may store for the next exchange until all have loaded.
+  emitBarrier(localFence);
+}
+
+/// Goes on after the op being emitted, with zeros for its results.
+void KernelEmitter::skip() {
+  Values zeros;
+  for (llvm::PHINode &result : endOfSkippable->phis())
+    zeros.push_back(llvm::Constant::getNullValue(result.getType()));
+  jump(endOfSkippable, zeros);
+}
+
+/// An item that fails must still reach its group's barriers, so it skips only the work between
+/// them.
+void KernelEmitter::emitSkippable(Operation *op) {
+  endOfSkippable = addBlock();
+  Values results;
+  for (Type type : op->getResultTypes())
+    results.push_back(llvm::IRBuilder<>(endOfSkippable).CreatePHI(convert(type), 2));
+  emitUnlikely(alreadyFailed, [&] { skip(); });
+  emit(op);
+  jump(endOfSkippable, get(op->getResults()));
+  bind(op->getResults(), results);
+  builder.SetInsertPoint(std::exchange(endOfSkippable, nullptr));
+}
+
+bool KernelEmitter::emitOwn(Operation *op) {
+  if (alreadyFailed && !endOfSkippable && !isMemoryEffectFree(op) && !hasBarrier(op))
+    emitSkippable(op);
+  else if (auto store = dyn_cast<kernel::StoreOp>(op))
+    return emitStreaming(store);
+  else if (auto exchange = dyn_cast<kernel::ExchangeOp>(op))
+    emitExchange(exchange);
+  else if (isa<kernel::BarrierOp>(op))
+    emitBarrier(globalFence);
+  else if (isa<kernel::LocalIdOp>(op))
+    bind(op->getResults(),
+         callBuiltin("_Z12get_local_idj", builder.getInt64Ty(), builder.getInt32(0)));
+  else
+    return false;
+  return true;
+}
+
 void KernelEmitter::emitFailure(kernel::CheckOp check) {
   llvm::Value *outcome = builder.CreateAtomicCmpXchg(
       record, builder.getInt32(0), builder.getInt32(program.getNumber(check) + 1),
@@ -127,10 +215,14 @@ void KernelEmitter::emitFailure(kernel::CheckOp check) {
                           builder.CreateConstGEP1_64(builder.getInt8Ty(), record, offset));
     }
   });
-  builder.CreateRetVoid();
+  if (endOfSkippable)
+    skip();
+  else
+    builder.CreateRetVoid();
 }
 
 LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &kernel) {
+  launch = kernel.launch;
   auto types = llvm::map_to_vector(kernel.arguments, [&](Value argument) -> llvm::Type * {
     return argument.getType().isInteger(1) ? builder.getInt8Ty() : convert(argument.getType());
   });
@@ -140,10 +232,11 @@ LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &k
       llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), types, false),
                              llvm::Function::ExternalLinkage, name, module);
   function->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
-  // Saying so spares the driver a version for larger groups.
+  // Saying so spares the driver a version for groups of other sizes.
+  llvm::Metadata *size = llvm::ConstantAsMetadata::get(builder.getInt32(launch.getGroupSize()));
   llvm::Metadata *one = llvm::ConstantAsMetadata::get(builder.getInt32(1));
   function->setMetadata("reqd_work_group_size",
-                        llvm::MDNode::get(module.getContext(), {one, one, one}));
+                        llvm::MDNode::get(module.getContext(), {size, one, one}));
   builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));
 
   for (auto [argument, parameter] : llvm::zip(kernel.arguments, function->args()))
@@ -152,9 +245,11 @@ LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &k
   if (program.kernelsMayFail) {
     record = function->getArg(types.size() - 1);
     llvm::Value *site = builder.CreateLoad(builder.getInt32Ty(), record);
-    emitUnlikely(builder.CreateIsNotNull(site), [&] { builder.CreateRetVoid(); });
+    if (hasBarrier(launch))
+      alreadyFailed = builder.CreateIsNotNull(site);
+    else
+      emitUnlikely(builder.CreateIsNotNull(site), [&] { builder.CreateRetVoid(); });
   }
-  launch = kernel.launch;
   launch.walk([&](kernel::LoadOp load) { loadedBases.insert(load.getBase()); });
   bind(launch.getBody()->getArguments(),
        callBuiltin("_Z12get_group_idj", builder.getInt64Ty(), builder.getInt32(0)));

@@ -39,7 +39,11 @@ protected:
   llvm::Value *get(mlir::Value value);
   Values get(mlir::ValueRange values);
   void bind(mlir::ValueRange values, llvm::ArrayRef<llvm::Value *> emitted);
+  void emit(mlir::Operation *op);
   llvm::BasicBlock *addBlock();
+  /// Jumps to a block that starts with phis.
+  void jump(llvm::BasicBlock *block, llvm::ArrayRef<llvm::Value *> arguments);
+
   llvm::Value *emitElementAddress(mlir::Value base, mlir::Value offset, mlir::Type type);
   void emitStore(kernel::StoreOp store);
   /// Calls `function` on the scalars of each lane.
@@ -55,7 +59,6 @@ protected:
   bool hasFailed = false;
 
 private:
-  void emit(mlir::Operation *op);
   llvm::Value *emitValue(mlir::Operation *op);
   llvm::Value *emitScratch(kernel::ScratchOp scratch);
 
@@ -64,8 +67,6 @@ private:
   void emit(mlir::scf::WhileOp loop);
   /// Starts `block` with a phi for each value.
   void startWithPhis(llvm::BasicBlock *block, mlir::ValueRange values);
-  /// Jumps to a block that starts with phis.
-  void jump(llvm::BasicBlock *block, llvm::ArrayRef<llvm::Value *> arguments);
 
   unsigned addressSpace;
   llvm::DenseMap<mlir::Value, llvm::Value *> values;

@@ -13,8 +13,8 @@ namespace {
 
 class HostEmitter : public Emitter {
 public:
-  HostEmitter(const Program &program, llvm::Module &module)
-      : Emitter(module, 0), program(program) {}
+  HostEmitter(const Program &program, llvm::Module &module, bool reachesMemory)
+      : Emitter(module, 0), program(program), reachesMemory(reachesMemory) {}
 
   llvm::Function *emitEntry();
 
@@ -29,6 +29,8 @@ private:
   void emit(array::CallOp routine);
   void emit(kernel::LaunchOp launch);
   void emitPoll();
+  void emitCopy(kernel::LoadOp load);
+  void emitCopy(kernel::StoreOp store);
 
   /// `service` is an offset in DpexServices.
   llvm::Value *callService(size_t service, llvm::Type *result,
@@ -40,6 +42,7 @@ private:
   void storeSlots(llvm::Value *slots, ArrayRef<llvm::Value *> contents);
 
   const Program &program;
+  bool reachesMemory;
   llvm::Value *call = nullptr;
 };
 
@@ -178,7 +181,25 @@ void HostEmitter::emit(kernel::LaunchOp launch) {
   storeSlots(slots, arguments);
   callOrReturn(offsetof(DpexServices, launch),
                {builder.getInt64(program.getNumber(launch.getKernelAttr())),
-                get(launch.getGroups()), builder.getInt64(1), slots});
+                get(launch.getGroups()), builder.getInt64(launch.getGroupSize()), slots});
+}
+
+void HostEmitter::emitCopy(kernel::LoadOp load) {
+  Type type = load.getType();
+  llvm::Value *slot = reserveSlots(1);
+  callOrReturn(offsetof(DpexServices, read),
+               {slot, emitElementAddress(load.getBase(), load.getOffset(), type),
+                builder.getInt64(array::getElementBytes(type))});
+  bind(load.getResult(), builder.CreateLoad(convert(type), slot));
+}
+
+void HostEmitter::emitCopy(kernel::StoreOp store) {
+  Type type = store.getValue().getType();
+  llvm::Value *slot = reserveSlots(1);
+  storeSlots(slot, get(store.getValue()));
+  callOrReturn(offsetof(DpexServices, write),
+               {emitElementAddress(store.getBase(), store.getOffset(), type), slot,
+                builder.getInt64(array::getElementBytes(type))});
 }
 
 void HostEmitter::emitPoll() {
@@ -192,6 +213,11 @@ bool HostEmitter::emitOwn(Operation *op) {
   bool known = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case<array::AllocOp, array::CallOp, kernel::LaunchOp>([&](auto own) { emit(own); })
+      .Case<kernel::LoadOp, kernel::StoreOp>([&](auto access) {
+        known = !reachesMemory;
+        if (known)
+          emitCopy(access);
+      })
       .Case([&](kernel::PollOp) { emitPoll(); })
       .Case([&](kernel::ComputeUnitsOp units) {
         bind(units.getCount(), loadFromCall(offsetof(DpexCall, computeUnits)));
@@ -237,6 +263,7 @@ llvm::Function *HostEmitter::emitEntry() {
   return hasFailed ? nullptr : entry;
 }
 
-llvm::Function *dpex::emitHostCode(const Program &program, llvm::Module &module) {
-  return HostEmitter(program, module).emitEntry();
+llvm::Function *dpex::emitHostCode(const Program &program, llvm::Module &module,
+                                   bool reachesMemory) {
+  return HostEmitter(program, module, reachesMemory).emitEntry();
 }

@@ -7,8 +7,9 @@
 
 namespace dpex {
 
-/// Adds the function's DpexEntry to the module. Null on failure.
-llvm::Function *emitHostCode(const Program &program, llvm::Module &module);
+/// Adds the function's DpexEntry to the module. Null on failure. Unless the host reaches the
+/// device's memory, each of its loads and stores is a copy.
+llvm::Function *emitHostCode(const Program &program, llvm::Module &module, bool reachesMemory);
 
 /// Adds the DpexModule that the artifact exports.
 void emitDescriptor(const Program &program, llvm::Function *entry, llvm::StringRef image);

@@ -12,15 +12,11 @@ namespace dpex {
 using namespace mlir;
 using namespace dpex;
 
-static OperandRange getStrides(const Access &access) {
-  return access.view.getDefiningOp<array::ViewOp>().getStrides();
-}
-
 /// For each axis of the map, how much of its traffic is along a unit stride.
 static SmallVector<int> scoreAxes(array::MapOp map) {
   SmallVector<int> scores(map.getRank());
   for (const Access &access : Effects(map).accesses)
-    for (auto [index, stride] : llvm::zip_equal(access.indices, getStrides(access))) {
+    for (auto [index, stride] : llvm::zip_equal(access.indices, access.getStrides())) {
       if (!matchPattern(stride, m_One()))
         continue;
       llvm::SetVector<Value> slice = getSlice(index, map);
@@ -67,7 +63,7 @@ static bool canJoin(array::MapOp map, unsigned outerAxis) {
       return false;
     auto getStride = [&](Value index) {
       return symbolic.get(
-          getStrides(*access)[llvm::find(access->indices, index) - access->indices.begin()]);
+          access->getStrides()[llvm::find(access->indices, index) - access->indices.begin()]);
     };
     return getStride(outer) == getStride(inner) * length;
   };

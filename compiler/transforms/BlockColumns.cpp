@@ -26,8 +26,8 @@ static bool walksDownColumns(array::MapOp reduction, const Effects &effects, Val
   bool found = false;
   for (const Access &access : effects.accesses) {
     bool usesRow = false, usesColumn = false, columnIsUnit = false;
-    OperandRange strides = access.view.getDefiningOp<array::ViewOp>().getStrides();
-    for (auto [index, stride] : llvm::zip_equal(access.indices, strides)) {
+
+    for (auto [index, stride] : llvm::zip_equal(access.indices, access.getStrides())) {
       llvm::SetVector<Value> slice = getSlice(index, map);
       bool hasRow = slice.contains(reduction.getIndices().front());
       usesRow |= hasRow;

@@ -49,3 +49,31 @@ void dpex::shiftIndex(array::MapOp map, unsigned axis, Value start) {
       OpBuilder::atBlockBegin(map.getBody()).create<arith::AddIOp>(map.getLoc(), index, start);
   index.replaceAllUsesExcept(shifted, shifted);
 }
+
+array::MapOp dpex::buildReductionOf(ImplicitLocOpBuilder &builder, array::MapOp map,
+                                    ValueRange views, Value count) {
+  auto total = builder.create<array::MapOp>(count, map.getIdentities());
+  total.setOrdered(true);
+  IRMapping mapping;
+  map.getCombine().cloneInto(&total.getCombine(), mapping);
+  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), total.getBody());
+  inside.create<array::YieldOp>(llvm::map_to_vector(views, [&](Value view) -> Value {
+    return inside.create<array::LoadOp>(view, total.getIndices());
+  }));
+  return total;
+}
+
+SmallVector<Value> dpex::cloneBody(OpBuilder &builder, Block &body, IRMapping &mapping) {
+  for (Operation &op : body.without_terminator())
+    builder.clone(op, mapping);
+  return llvm::map_to_vector(body.getTerminator()->getOperands(),
+                             [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
+kernel::LaunchOp dpex::startLaunch(ImplicitLocOpBuilder &builder, StringAttr name, Value groups,
+                                   int64_t groupSize) {
+  auto launch =
+      builder.create<kernel::LaunchOp>(name, groups, Value(), builder.getI64IntegerAttr(groupSize));
+  launch.getRegion().emplaceBlock().addArgument(builder.getIndexType(), launch.getLoc());
+  return launch;
+}

@@ -80,10 +80,7 @@ SmallVector<Value> Loop::buildBody(Value index) {
     return buildVectorBody(builder, map, *shapes, lanes, index);
   IRMapping mapping;
   mapping.map(map.getIndices().front(), index);
-  for (Operation &op : map.getBody()->without_terminator())
-    builder.clone(op, mapping);
-  return llvm::map_to_vector(map.getBody()->getTerminator()->getOperands(),
-                             [&](Value value) { return mapping.lookupOrDefault(value); });
+  return cloneBody(builder, *map.getBody(), mapping);
 }
 
 scf::ForOp Loop::startLoop(Value begin, Value end, int64_t step, ValueRange carried) {
@@ -176,7 +173,9 @@ struct LowerMapsPass : dpex::impl::LowerMapsBase<LowerMapsPass> {
 
   void runOnOperation() override {
     getOperation().walk(splitAxes);
-    llvm::DenseMap<Operation *, int64_t> lanes = chooseLanes(getOperation(), vectorBytes);
+    llvm::DenseMap<Operation *, int64_t> lanes;
+    if (vectorBytes != 0)
+      lanes = chooseLanes(getOperation(), vectorBytes);
     getOperation().walk([&](array::MapOp map) {
       map.replaceAllUsesWith(buildLoops(map, lanes.lookup(map)));
       map.erase();

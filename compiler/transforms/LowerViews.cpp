@@ -1,3 +1,4 @@
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -80,9 +81,7 @@ void Element::store(Value value) const {
 static Value applyUpdate(OpBuilder &builder, array::UpdateOp update, Value old) {
   IRMapping mapping;
   mapping.map(update.getBody()->getArgument(0), old);
-  for (Operation &op : update.getBody()->without_terminator())
-    builder.clone(op, mapping);
-  return mapping.lookupOrDefault(update.getBody()->getTerminator()->getOperand(0));
+  return cloneBody(builder, *update.getBody(), mapping).front();
 }
 
 void Element::updateAtomically(array::UpdateOp update) const {

@@ -3,7 +3,7 @@
 #ifndef DPEX_COMPILER_TRANSFORMS_NOTES_H
 #define DPEX_COMPILER_TRANSFORMS_NOTES_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Operation.h"
 
 namespace dpex::notes {
 
@@ -13,6 +13,9 @@ constexpr llvm::StringLiteral reason = "dpex.reason";
 constexpr llvm::StringLiteral summary = "dpex.summary";
 /// On a loop, the length of its vectors.
 constexpr llvm::StringLiteral lanes = "dpex.lanes";
+
+/// The summary of a map.
+std::string summarise(mlir::Operation *map);
 
 } // namespace dpex::notes
 

@@ -23,16 +23,14 @@ static void pack(kernel::LaunchOp launch, ArrayRef<Value> numbers) {
   for (auto [position, number] : llvm::enumerate(numbers)) {
     Type type = number.getType();
     Value stored = number;
-    if (!isa<FloatType>(type) && !type.isInteger(64))
-      stored = type.isIndex() ? host.createOrFold<arith::IndexCastOp>(host.getI64Type(), number)
-                              : host.createOrFold<arith::ExtUIOp>(host.getI64Type(), number);
+    if (type.isInteger(1))
+      stored = host.create<arith::ExtUIOp>(host.getI8Type(), number);
     Value offset = constant(host, position * slotBytes / array::getElementBytes(stored.getType()));
     host.create<kernel::StoreOp>(stored, base, offset);
 
     Value loaded = device.create<kernel::LoadOp>(stored.getType(), base, offset);
     if (loaded.getType() != type)
-      loaded = type.isIndex() ? device.createOrFold<arith::IndexCastOp>(type, loaded)
-                              : device.createOrFold<arith::TruncIOp>(type, loaded);
+      loaded = device.create<arith::TruncIOp>(type, loaded);
     replaceAllUsesInRegionWith(number, loaded, launch.getRegion());
   }
   host.setInsertionPointAfter(launch);

@@ -70,6 +70,21 @@ def PlaceMaps : FunctionPass<"place-maps"> {
   ];
 }
 
+def KeepOnDevice : FunctionPass<"keep-on-device"> {
+  let summary = "Move serial work on memory into kernels of one item, and keep their numbers there";
+  let description = [{
+    The host loads only what it must branch, allocate or return on. Each such load is a transfer.
+  }];
+}
+
+def ScheduleForGpu : FunctionPass<"schedule-for-gpu"> {
+  let summary = "Run each outermost map as a grid-stride loop, and reduce by work-groups";
+  let description = [{ It follows keep-on-device, which leaves a store for each result. }];
+  let options = [
+    Option<"groupSize", "group-size", "int64_t", "256", "The items in a group, a power of two">
+  ];
+}
+
 def VersionLoops : FunctionPass<"version-loops"> {
   let summary = "Give loops a fast version, without bounds checks and run-time broadcasts";
   let description = [{
@@ -113,7 +128,7 @@ def LowerMaps : FunctionPass<"lower-maps"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::dpex::kernel::KernelDialect"];
   let options = [
-    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The width of a vector register">
+    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The width of a register, or 0 for none">
   ];
 }
 

@@ -1,4 +1,3 @@
-#include "compiler/analysis/Aliasing.h"
 #include "compiler/analysis/Cost.h"
 #include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
@@ -6,8 +5,6 @@
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/Scratch.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_PLACEMAPS
@@ -85,36 +82,13 @@ static Value buildStreams(ImplicitLocOpBuilder &builder, array::MapOp map) {
                                        constant(builder, streamingBytes));
 }
 
-static std::string summarise(array::MapOp map) {
-  llvm::SmallDenseSet<Value> read, written;
-  for (const Access &access : Effects(map).accesses) {
-    if (isDefinedInside(getBuffer(access.view), map))
-      continue;
-    if (access.reads)
-      read.insert(getBuffer(access.view));
-    if (access.writes)
-      written.insert(getBuffer(access.view));
-  }
-  SmallVector<std::string> parts;
-  auto count = [&](StringRef verb, size_t number, StringRef noun) {
-    if (number != 0)
-      parts.push_back((verb + " " + Twine(number) + " " + noun + (number == 1 ? "" : "s")).str());
-  };
-  count("reads", read.size(), "array");
-  count("writes", written.size(), "array");
-  count("reduces to", map.getNumResults(), "number");
-  if (contains<array::UpdateOp>(map))
-    parts.emplace_back("updates atomically");
-  return llvm::join(parts, ", ");
-}
-
 namespace {
 
 /// Builds the ways to run one map, from copies of it.
 class Placer {
 public:
   Placer(array::MapOp map, StringAttr name, Scratch scratch)
-      : map(map), name(name), summary(StringAttr::get(map.getContext(), summarise(map))),
+      : map(map), name(name), summary(StringAttr::get(map.getContext(), notes::summarise(map))),
         scratch(std::move(scratch)) {}
 
   SmallVector<Value> buildInline(ImplicitLocOpBuilder &builder);
@@ -129,8 +103,6 @@ private:
 
   SmallVector<Axis> splitAxes(ImplicitLocOpBuilder &builder);
   array::MapOp buildChunk(ImplicitLocOpBuilder &builder, ArrayRef<Axis> axes, Value chunk);
-  SmallVector<Value> combinePartials(ImplicitLocOpBuilder &builder, ValueRange partials,
-                                     Value chunks);
 
   array::MapOp map;
   StringAttr name;
@@ -191,22 +163,6 @@ array::MapOp Placer::buildChunk(ImplicitLocOpBuilder &builder, ArrayRef<Axis> ax
   return copy;
 }
 
-/// On the host, and in the order of the chunks, so that a sum repeats bit for bit.
-SmallVector<Value> Placer::combinePartials(ImplicitLocOpBuilder &builder, ValueRange partials,
-                                           Value chunks) {
-  if (partials.empty())
-    return {};
-  auto total = builder.create<array::MapOp>(chunks, map.getIdentities());
-  total.setOrdered(true);
-  IRMapping mapping;
-  map.getCombine().cloneInto(&total.getCombine(), mapping);
-  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), total.getBody());
-  inside.create<array::YieldOp>(llvm::map_to_vector(partials, [&](Value view) -> Value {
-    return inside.create<array::LoadOp>(view, total.getIndices());
-  }));
-  return total.getResults();
-}
-
 SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
   SmallVector<Axis> axes = splitAxes(builder);
   Value chunks = constant(builder, 1);
@@ -217,19 +173,24 @@ SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
   for (Type type : map.getResultTypes())
     partials.push_back(allocateVector(builder, type, chunks));
 
-  auto launch = builder.create<kernel::LaunchOp>(name, chunks, buildStreams(builder, map));
+  Value streams = buildStreams(builder, map);
+  kernel::LaunchOp launch = startLaunch(builder, name, chunks, 1);
+  if (streams)
+    launch.getStreamsMutable().assign(streams);
   launch->setAttr(notes::summary, summary);
   {
     OpBuilder::InsertionGuard guard(builder);
-    Value chunk =
-        builder.createBlock(&launch.getRegion(), {}, builder.getIndexType(), map.getLoc())
-            ->getArgument(0);
+    builder.setInsertionPointToStart(launch.getBody());
+    Value chunk = launch.getBody()->getArgument(0);
     array::MapOp copy = buildChunk(builder, axes, chunk);
     scratch.assign(copy, pool, chunk);
     for (auto [result, view] : llvm::zip_equal(copy.getResults(), partials))
       builder.create<array::StoreOp>(result, view, chunk);
   }
-  return combinePartials(builder, partials, chunks);
+  if (partials.empty())
+    return {};
+  // On the host, and in the order of the chunks, so that a sum repeats bit for bit.
+  return buildReductionOf(builder, map, partials, chunks).getResults();
 }
 
 namespace {
@@ -283,7 +244,7 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   void keepSerial(ImplicitLocOpBuilder &builder, array::MapOp map, StringAttr name,
                   StringRef reason) {
     auto note = builder.create<kernel::NoteInlineOp>(name);
-    note->setAttr(notes::summary, builder.getStringAttr(summarise(map)));
+    note->setAttr(notes::summary, builder.getStringAttr(notes::summarise(map)));
     note->setAttr(notes::reason, builder.getStringAttr(reason));
     map.setOrdered(true);
     placeInside(map);

@@ -55,13 +55,14 @@ Operation *ArrayDialect::materializeConstant(OpBuilder &builder, Attribute value
 int64_t dpex::array::getElementBytes(Type elementType) {
   if (auto complex = dyn_cast<ComplexType>(elementType))
     return 2 * getElementBytes(complex.getElementType());
-  return llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
+  return elementType.isIndex() ? 8 : llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
 }
 
 LogicalResult ViewType::verify(function_ref<InFlightDiagnostic()> emitError, unsigned,
                                Type elementType) {
   auto complex = llvm::dyn_cast<ComplexType>(elementType);
-  if (llvm::isa<Float32Type, Float64Type>(complex ? complex.getElementType() : elementType))
+  if (elementType.isIndex() ||
+      llvm::isa<Float32Type, Float64Type>(complex ? complex.getElementType() : elementType))
     return success();
   for (unsigned width : {1, 8, 16, 32, 64})
     if (elementType.isSignlessInteger(width))

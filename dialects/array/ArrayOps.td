@@ -166,7 +166,7 @@ def Array_CallOp : Array_Op<"call"> {
 def Array_YieldOp : Array_Op<"yield", [Pure, Terminator, ParentOneOf<["MapOp", "UpdateOp"]>]> {
   let summary = "ends a region of a map or an update";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 

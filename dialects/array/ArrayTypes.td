@@ -31,7 +31,7 @@ def Array_View : TypeDef<Array_Dialect, "View"> {
   let mnemonic = "view";
   let summary = "a strided array in a buffer";
   let description = [{
-    Elements are `i1` (a byte each), `i8` to `i64`, `f32`, `f64`, or `complex` of those floats.
+    Elements are `i1` (a byte each), `i8` to `i64`, `index`, `f32`, `f64`, or `complex` floats.
     Complex numbers exist only between a load or a store and `complex.re`, `complex.im` or
     `complex.create`: all arithmetic, and all control flow, is on their parts.
   }];

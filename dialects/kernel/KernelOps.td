@@ -115,7 +115,8 @@ def Kernel_CompareExchangeOp
 def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
   let summary = "queues its body on the device, once for each group";
   let description = [{
-    The body takes the group's number. What it uses from outside becomes the kernel's arguments.
+    Each of the `groupSize` items runs the body, which takes the group's number.
+    What it uses from outside becomes the kernel's arguments.
     If `streams` is true, its data is too large for the caches, and it may write past them.
 
     ```mlir
@@ -125,12 +126,34 @@ def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
     }
     ```
   }];
-  let arguments = (ins StrAttr:$kernel, Index:$groups, Optional<I1>:$streams);
+  let arguments = (ins StrAttr:$kernel, Index:$groups, Optional<I1>:$streams,
+                       DefaultValuedAttr<I64Attr, "1">:$groupSize);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $kernel `groups` `(` $groups `)` (`streams` `(` $streams^ `)`)? attr-dict-with-keyword $region
   }];
   let hasRegionVerifier = 1;
+}
+
+def Kernel_LocalIdOp : Kernel_Op<"local_id", [Pure]> {
+  let summary = "the number of this item in its group";
+  let results = (outs Index:$id);
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_BarrierOp : Kernel_Op<"barrier"> {
+  let summary = "waits for the whole group, whose writes are then visible";
+  let description = [{ All the items of a group must reach it, or none. }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_ExchangeOp : Kernel_Op<"exchange", [RangedTypesMatchWith<
+    "results have the types of the values", "values", "results", "$_self">]> {
+  let summary = "the values that another item of the group has, by way of local memory";
+  let description = [{ All the items of a group must reach it, or none. }];
+  let arguments = (ins Index:$item, Variadic<AnyType>:$values);
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = "$values `from` $item attr-dict `:` type($values)";
 }
 
 // Host code

@@ -3,6 +3,9 @@
 class Failure(Exception):  # noqa: N818
     """The program was not valid MLIR, or the compiler has a fault. Either is a bug in dpex."""
 
+class Unsupported(Exception):  # noqa: N818
+    """The program needs something that the device lacks."""
+
 class Artifact:
     @property
     def object(self) -> bytes:
@@ -24,6 +27,9 @@ def compile(
     launches: bool,
     vector_bytes: int,
     launch_seconds: float,
+    gpu: bool,
+    group_size: int,
+    has_float64: bool,
     offload_always: bool,
     fusion: bool,
     fastmath: bool,

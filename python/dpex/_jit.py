@@ -155,11 +155,17 @@ class Function(_runtime.Dispatcher):
                 launches=device._launches,
                 vector_bytes=device._vector_bytes,
                 launch_seconds=device._launch_seconds,
+                gpu=device._is_gpu or (settings.gpu_schedule and device._launches),
+                group_size=device._group_size,
+                has_float64=device.has_float64,
                 offload_always=settings.offload_always,
                 fusion=settings.fusion,
                 fastmath=self._fastmath,
                 debug=settings.debug,
             )
+        except _compiler.Unsupported as limit:
+            remedy = "Give its arrays and constructors a dtype of float32, or use another device."
+            raise CompileError(f"{limit}The device is {device.spec}. {remedy}") from None
         except _compiler.Failure as failure:
             remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
             raise CompileError(traced.location.report("compilation failed", remedy)) from None

@@ -7,7 +7,7 @@
 // CHECK: kernel.store %arg2, %[[BASE]]
 // CHECK: kernel.launch
 // CHECK: %[[X:.*]] = kernel.load %[[BASE]]{{.*}} : f32
-// CHECK: %[[N:.*]] = arith.index_cast
+// CHECK: %[[N:.*]] = kernel.load %[[BASE]]{{.*}} : index
 // CHECK: kernel.store %[[X]], %arg0[%[[N]]]
 // CHECK: kernel.release %[[BUFFER]]
 func.func @too_many(%out: !kernel.ptr, %n: index, %x: f32) {

@@ -1,0 +1,33 @@
+#include "compiler/transforms/Notes.h"
+
+#include "compiler/analysis/Aliasing.h"
+#include "compiler/analysis/Overlap.h"
+#include "compiler/analysis/Scopes.h"
+#include "dialects/array/Array.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+std::string dpex::notes::summarise(Operation *map) {
+  llvm::SmallDenseSet<Value> read, written;
+  for (const Access &access : Effects(map).accesses) {
+    if (isDefinedInside(getBuffer(access.view), map))
+      continue;
+    if (access.reads)
+      read.insert(getBuffer(access.view));
+    if (access.writes)
+      written.insert(getBuffer(access.view));
+  }
+  SmallVector<std::string> parts;
+  auto count = [&](StringRef verb, size_t number, StringRef noun) {
+    if (number != 0)
+      parts.push_back((verb + " " + Twine(number) + " " + noun + (number == 1 ? "" : "s")).str());
+  };
+  count("reads", read.size(), "array");
+  count("writes", written.size(), "array");
+  count("reduces to", map->getNumResults(), "number");
+  if (contains<array::UpdateOp>(map))
+    parts.emplace_back("updates atomically");
+  return llvm::join(parts, ", ");
+}
