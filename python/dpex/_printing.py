@@ -18,6 +18,9 @@ import numpy as np
 
 _SLOT_BYTES = 8
 
+# Copies a view of the device's memory to the host.
+type _Fetch = Callable[[Any], Any]
+
 
 @dataclass(frozen=True, repr=False)
 class _Shown:
@@ -52,18 +55,18 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 _parse = functools.lru_cache(maxsize=256)(json.loads)
 
 
-def run(recipe: str, address: int) -> None:
-    _build(_parse(recipe), itertools.count(address, _SLOT_BYTES))
+def run(recipe: str, address: int, fetch: _Fetch) -> None:
+    _build(_parse(recipe), itertools.count(address, _SLOT_BYTES), fetch)
 
 
-def _build(node: Any, slots: Iterator[int]) -> Any:
+def _build(node: Any, slots: Iterator[int], fetch: _Fetch) -> Any:
     match node:
         case ["number", dtype, python]:
             return _number(np.dtype(dtype), slots, python)
         case ["array", dtype, rank]:
-            return _array(np.dtype(dtype), rank, slots)
+            return _array(np.dtype(dtype), rank, slots, fetch)
         case [name, *arguments]:
-            return _FUNCTIONS[name](*(_build(argument, slots) for argument in arguments))
+            return _FUNCTIONS[name](*(_build(argument, slots, fetch) for argument in arguments))
     return node
 
 
@@ -75,11 +78,11 @@ def _number(dtype: np.dtype[Any], slots: Iterator[int], python: bool) -> Any:
     return number.item() if python else number
 
 
-def _array(dtype: np.dtype[Any], rank: int, slots: Iterator[int]) -> Any:
+def _array(dtype: np.dtype[Any], rank: int, slots: Iterator[int], fetch: _Fetch) -> Any:
     address, *layout = (ctypes.c_int64.from_address(next(slots)).value for _ in range(1 + 2 * rank))
     shape, strides = tuple(layout[:rank]), tuple(step * dtype.itemsize for step in layout[rank:])
     if 0 in shape:
         return np.empty(shape, dtype)
     interface = {"typestr": dtype.str, "data": (address, True), "shape": shape, "strides": strides}
-    # A copy, since a traceback could keep it after the call has freed the memory.
-    return np.array(SimpleNamespace(__array_interface__={"version": 3, **interface}))
+    # The view has no name, lest a traceback show memory that is freed, or out of the host's reach.
+    return fetch(np.asarray(SimpleNamespace(__array_interface__={"version": 3, **interface})))

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <utility>
 
 namespace dpex::runtime {
@@ -173,8 +172,10 @@ void Call::release(Block *block) noexcept {
 
 DpexFailure *Call::failureRecord() {
   if (!failureBlock) {
-    failureBlock = device.pool().allocate(sizeof(DpexFailure), FirstUse::Host, Counted::No);
-    new (failureBlock->data) DpexFailure{};
+    OwnedBlock block = device.pool().allocateShared(sizeof(DpexFailure));
+    DpexFailure clean{};
+    device.queue().copyCommon(block->data, &clean, sizeof clean);
+    failureBlock = std::move(block);
   }
   return static_cast<DpexFailure *>(failureBlock->data);
 }
@@ -210,15 +211,23 @@ void Call::wait() {
   device.queue().wait();
   pending = 0;
   launchesSinceWait = 0;
-  if (failureBlock && failureRecord()->site != 0)
-    throw module.describe(*failureRecord());
+  if (!failureBlock)
+    return;
+  DpexFailure failure;
+  device.queue().copyCommon(&failure, failureBlock->data, sizeof failure);
+  if (failure.site != 0)
+    throw module.describe(failure);
 }
 
 int64_t Call::callRoutine(std::string_view name, const char *text, const DpexSlot *arguments) {
   // A loop polls only after many rounds, and one routine may take seconds.
   checkInterrupt(Clock::now());
+  bool isRemote = !device.info().hostAccessible;
+  // A round trip waits in any case, and must not bring back what a failed kernel left undone.
+  if (isRemote && pending)
+    wait();
   if (name != "print")
-    return runRoutine(name, text, arguments);
+    return runRoutine(name, text, arguments, isRemote ? &device : nullptr);
   if (!print)
     throw Error(Error::Kind::Module, "the module prints, which needs a caller in Python");
   print(text, arguments);

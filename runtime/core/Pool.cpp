@@ -21,6 +21,7 @@ uint64_t capacityFor(uint64_t bytes) {
   return std::max(step, (bytes + step - 1) & ~(step - 1));
 }
 
+/// That of the largest regular capacity that is no more than this one.
 size_t binFor(uint64_t capacity) {
   size_t shift = std::bit_width(capacity) - significantBits;
   return (shift * binsPerDoubling) + (capacity >> shift);
@@ -31,47 +32,68 @@ size_t binFor(uint64_t capacity) {
 void BlockReleaser::operator()(Block *block) const noexcept { block->pool->release(block); }
 
 Pool::Pool(Driver &driver, Queue &queue, uint64_t limit)
-    : driver(driver), queue(queue), limit(limit), bins(binFor(capacityFor(maxBytes)) + 1) {}
+    : driver(driver), queue(queue), limit(limit), bins(2 * (binFor(capacityFor(maxBytes)) + 1)) {}
 
-OwnedBlock Pool::allocate(uint64_t bytes, FirstUse firstUse, Counted counted) {
+BlockList &Pool::binOf(uint64_t capacity, bool isShared) {
+  return bins[(2 * binFor(capacity)) + (isShared ? 1 : 0)];
+}
+
+OwnedBlock Pool::allocate(uint64_t bytes, FirstUse firstUse) {
+  // The host reaches a device's own memory only by copies, which follow the queued work.
+  OwnedBlock block =
+      obtain(bytes, driver.info().hostAccessible ? firstUse : FirstUse::Queue, /*isShared=*/false);
+  block->charge.begin(bytes);
+  return block;
+}
+
+OwnedBlock Pool::allocateShared(uint64_t bytes) {
+  return obtain(bytes, FirstUse::Host, /*isShared=*/!driver.info().hostAccessible);
+}
+
+OwnedBlock Pool::obtain(uint64_t bytes, FirstUse firstUse, bool isShared) {
   if (bytes > maxBytes)
     throw Error(Error::Kind::TooBig, "array is too big: its size in bytes does not fit in 63 bits");
 
   uint64_t capacity = capacityFor(bytes);
-  OwnedBlock block(takeCached(capacity, firstUse));
+  OwnedBlock block(takeCached(capacity, firstUse, isShared));
   if (!block)
-    block.reset(allocateFresh(capacity));
+    block.reset(allocateFresh(capacity, isShared));
   if (!block) {
     trim(0);
-    block.reset(allocateFresh(capacity));
+    block.reset(allocateFresh(capacity, isShared));
   }
+  // Rounding up may be what passed the device's limit. Such a block later serves the bin below.
+  if (!block && bytes > Driver::alignment && bytes < capacity)
+    block.reset(allocateFresh(bytes, isShared));
   if (!block)
     throw Error(Error::Kind::OutOfMemory,
                 std::format("cannot allocate {} bytes on {}, which has {} in all", bytes,
                             driver.info().name, driver.info().memoryBytes));
   block->bytes = bytes;
-  if (counted == Counted::Yes)
-    block->charge.begin(bytes);
   return block;
 }
 
-Block *Pool::takeCached(uint64_t capacity, FirstUse firstUse) {
+Block *Pool::takeCached(uint64_t capacity, FirstUse firstUse, bool isShared) {
   std::scoped_lock lock(mutex);
-  BlockList &bin = bins[binFor(capacity)];
+  BlockList &bin = binOf(capacity, isShared);
   // The newest is the likeliest to be in a cache, and the oldest to be idle.
   for (Block *block : {bin.back(), bin.front()}) {
     if (block && (firstUse == FirstUse::Queue || queue.hasReached(block->lastUse))) {
       bin.remove(block);
-      cached -= capacity;
+      cached -= block->capacity;
       return block;
     }
   }
   return nullptr;
 }
 
-Block *Pool::allocateFresh(uint64_t capacity) {
+Block *Pool::allocateFresh(uint64_t capacity, bool isShared) {
+  if (!driver.info().hostAccessible)
+    queue.checkOpen();
   auto block = std::make_unique<Block>();
-  block->data = driver.allocate(capacity);
+  block->data =
+      isShared ? driver.allocateCommon(capacity, Residence::Shared) : driver.allocate(capacity);
+  block->isShared = isShared;
   block->pool = this;
   block->capacity = capacity;
   return block->data ? block.release() : nullptr;
@@ -79,13 +101,14 @@ Block *Pool::allocateFresh(uint64_t capacity) {
 
 void Pool::release(Block *block, Ticket lastUse) noexcept {
   block->charge.end();
-  block->lastUse = lastUse;
+  // An earlier owner's kernels may be queued still.
+  block->lastUse = std::max(block->lastUse, lastUse);
   bool isOverLimit = false;
   {
     std::scoped_lock lock(mutex);
     // A block that can never be kept goes first, or it would push all the others out.
     block->releaseOrder = block->capacity > limit ? 0 : ++releases;
-    bins[binFor(block->capacity)].pushBack(block);
+    binOf(block->capacity, block->isShared).pushBack(block);
     cached += block->capacity;
     isOverLimit = cached > limit;
   }
@@ -102,16 +125,23 @@ Block *Pool::takeOldestAbove(uint64_t bytes) {
     if (bin.front() && (!oldest || bin.front()->releaseOrder < oldest->releaseOrder))
       oldest = bin.front();
   if (oldest) {
-    bins[binFor(oldest->capacity)].remove(oldest);
+    binOf(oldest->capacity, oldest->isShared).remove(oldest);
     cached -= oldest->capacity;
   }
   return oldest;
 }
 
+/// After a failed wait a kernel may yet write the memory, so losing it is the lesser harm.
+bool Pool::canFree(const Block &block) noexcept {
+  if (driver.info().hostAccessible)
+    return queue.hasReached(block.lastUse) || queue.tryWait();
+  // A driver holds on to all that a launch points into, and an empty view may point anywhere.
+  return !queue.isClosed() && queue.tryWait();
+}
+
 void Pool::trim(uint64_t bytes) noexcept {
   while (std::unique_ptr<Block> block{takeOldestAbove(bytes)}) {
-    // After a failed wait a kernel may yet write the memory, so losing it is the lesser harm.
-    if (queue.hasReached(block->lastUse) || queue.tryWait())
+    if (canFree(*block))
       driver.free(block->data, block->capacity);
   }
 }

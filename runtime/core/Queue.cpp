@@ -14,6 +14,11 @@ std::unique_ptr<Program> Queue::build(const DpexModule &module) {
   return driver.build(module);
 }
 
+std::unique_ptr<Program> Queue::load(const DpexModule &module, std::span<const std::byte> binary) {
+  checkOpen();
+  return driver.load(module, binary);
+}
+
 std::unique_ptr<Timer> Queue::launch(const Launch &launch) {
   // Before the lock too, which a thread lost in a fork may hold.
   checkOpen();
@@ -31,6 +36,11 @@ void Queue::copy(void *destination, const void *source, size_t bytes) {
   wait();
   if (bytes != 0)
     driver.copy(destination, source, bytes);
+}
+
+void Queue::copyCommon(void *destination, const void *source, size_t bytes) {
+  checkOpen();
+  driver.copyCommon(destination, source, bytes);
 }
 
 void Queue::flush() {
@@ -63,8 +73,10 @@ void Queue::closeForExit() noexcept {
   if (closedBecause)
     return;
   std::scoped_lock lock(launchMutex);
-  tryWait();
+  bool hasEnded = tryWait();
   closedBecause = "the process is exiting";
+  if (hasEnded)
+    driver.close();
 }
 
 void Queue::closeAfterFork() noexcept {

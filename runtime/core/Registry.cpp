@@ -28,7 +28,8 @@ struct Backend {
 };
 
 /// In order of preference, among devices of one type.
-constinit std::array<Backend, 2> backends{{{"opencl", discoverOpenCL}, {"host", discoverHost}}};
+constinit std::array<Backend, 3> backends{
+    {{"level_zero", discoverLevelZero}, {"opencl", discoverOpenCL}, {"host", discoverHost}}};
 
 template <typename Action>
 void forEachLoadedQueue(Action action) {

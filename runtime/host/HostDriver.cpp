@@ -35,7 +35,10 @@ private:
                          .memoryBytes = machine::memoryBytes(),
                          .vectorBytes = machine::vectorBytes(),
                          .hasFloat64 = true,
-                         .hostAccessible = true};
+                         .hostAccessible = true,
+                         .vendor = machine::vendor(),
+                         .architecture = machine::architecture(),
+                         .hasAtomics64 = true};
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "dpex/runtime/Driver.h"
 
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -50,14 +51,28 @@ char *mapAligned(size_t bytes, size_t alignment) {
   return start;
 }
 
-} // namespace
-
-std::string processorName() {
+std::string readCpuInfo(std::string_view field, const char *fallback) {
   std::ifstream cpuinfo("/proc/cpuinfo");
   for (std::string line; std::getline(cpuinfo, line);)
-    if (size_t colon = line.find(": "); line.starts_with("model name") && colon != line.npos)
+    if (size_t colon = line.find(": "); line.starts_with(field) && colon != line.npos)
       return line.substr(colon + 2);
-  return "CPU";
+  return fallback;
+}
+
+} // namespace
+
+std::string processorName() { return readCpuInfo("model name", "CPU"); }
+
+std::string vendor() {
+  std::string id = readCpuInfo("vendor_id", "unknown");
+  if (id == "GenuineIntel")
+    return "Intel";
+  return id == "AuthenticAMD" ? "AMD" : id;
+}
+
+std::string architecture() {
+  utsname system{};
+  return uname(&system) == 0 ? system.machine : "unknown";
 }
 
 int vectorBytes() {

@@ -9,6 +9,8 @@
 namespace dpex::runtime::machine {
 
 std::string processorName();
+std::string vendor();
+std::string architecture();
 int vectorBytes();
 uint64_t memoryBytes();
 

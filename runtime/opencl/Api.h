@@ -4,6 +4,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <memory>
 #include <string>
@@ -15,21 +16,27 @@
   X(clCreateCommandQueueWithProperties)                                                            \
   X(clCreateContext)                                                                               \
   X(clCreateKernel)                                                                                \
+  X(clCreateProgramWithBinary)                                                                     \
   X(clCreateProgramWithIL)                                                                         \
   X(clEnqueueNDRangeKernel)                                                                        \
+  X(clEnqueueSVMMemcpy)                                                                            \
   X(clFinish)                                                                                      \
   X(clFlush)                                                                                       \
   X(clGetDeviceIDs)                                                                                \
   X(clGetDeviceInfo)                                                                               \
   X(clGetEventProfilingInfo)                                                                       \
+  X(clGetExtensionFunctionAddressForPlatform)                                                      \
   X(clGetPlatformIDs)                                                                              \
   X(clGetPlatformInfo)                                                                             \
   X(clGetProgramBuildInfo)                                                                         \
+  X(clGetProgramInfo)                                                                              \
   X(clReleaseCommandQueue)                                                                         \
   X(clReleaseContext)                                                                              \
   X(clReleaseEvent)                                                                                \
   X(clReleaseKernel)                                                                               \
   X(clReleaseProgram)                                                                              \
+  X(clSVMAlloc)                                                                                    \
+  X(clSVMFree)                                                                                     \
   X(clSetKernelArg)                                                                                \
   X(clSetKernelArgSVMPointer)                                                                      \
   X(clWaitForEvents)
@@ -80,7 +87,8 @@ std::string queryText(Query query, Arguments... arguments) {
 template <typename T>
 T queryDevice(cl_device_id device, cl_device_info query) {
   T value{};
-  cl_int status = api().clGetDeviceInfo(device, query, sizeof value, &value, nullptr);
+  cl_int status =
+      api().clGetDeviceInfo(device, query, sizeof(T), static_cast<void *>(&value), nullptr);
   return status == CL_SUCCESS ? value : T{};
 }
 

@@ -1,9 +1,11 @@
 // Finds the OpenCL devices that dpex can use, and ranks them.
 
-#include "dpex/runtime/Driver.h"
+#include "opencl/Discovery.h"
+
 #include "dpex/runtime/Error.h"
 #include "host/Machine.h"
 #include "opencl/Api.h"
+#include "opencl/Memory.h"
 #include "opencl/OpenCLDriver.h"
 
 #include <algorithm>
@@ -45,37 +47,103 @@ std::vector<Id> queryIds(Query query, Arguments... arguments) {
   return ids;
 }
 
+std::string queryDeviceText(cl_device_id device, cl_device_info query) {
+  return queryText(api().clGetDeviceInfo, device, query);
+}
+
+const char *typeOf(cl_device_id device) {
+  auto type = queryDevice<cl_device_type>(device, CL_DEVICE_TYPE);
+  if (type & CL_DEVICE_TYPE_CPU)
+    return "cpu";
+  return type & CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
+}
+
+MemoryModel chooseMemory(cl_device_id device, MemoryModel forCpus) {
+  if (std::string_view(typeOf(device)) == "cpu")
+    return forCpus;
+  return supports(device, MemoryModel::Unified) ? MemoryModel::Unified : MemoryModel::Virtual;
+}
+
 /// Null if the device can be used.
-const char *findObstacle(cl_device_id device) {
-  if (!(queryDevice<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
-    return "only CPU devices are supported";
-  if (queryText(api().clGetDeviceInfo, device, CL_DEVICE_IL_VERSION).find("SPIR-V") ==
-      std::string::npos)
+const char *findObstacle(cl_device_id device, MemoryModel model) {
+  if (queryDeviceText(device, CL_DEVICE_IL_VERSION).find("SPIR-V") == std::string::npos)
     return "its driver takes no SPIR-V";
-  if (queryDevice<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES) == 0)
-    return "its driver has no shared virtual memory";
+  if (queryDevice<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) != 64)
+    return "its pointers do not have 64 bits";
+  if (!supports(device, model))
+    return "its driver has neither unified shared memory nor shared virtual memory";
   return nullptr;
 }
 
-DeviceInfo describe(cl_device_id device, const std::string &platform) {
+std::vector<int> querySubGroupSizes(cl_device_id device) {
+  // Only an extension lists them, and no device has nearly this many.
+  auto sizes = queryDevice<std::array<size_t, 16>>(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  return {sizes.begin(), std::ranges::find(sizes, 0)};
+}
+
+std::string queryArchitecture(cl_device_id device) {
+  auto id = queryDevice<cl_uint>(device, CL_DEVICE_ID_INTEL);
+  if (id == 0)
+    return "unknown";
+  return std::format("PCI {:04x}:{:04x}", queryDevice<cl_uint>(device, CL_DEVICE_VENDOR_ID), id);
+}
+
+DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryModel model) {
+  std::string type = typeOf(device);
+  bool isCpu = type == "cpu";
+  std::string extensions = " " + queryDeviceText(device, CL_DEVICE_EXTENSIONS) + " ";
+  auto has = [&](const std::string &name) {
+    return extensions.find(" " + name + " ") != std::string::npos;
+  };
+  auto floatAtomics = queryDevice<cl_bitfield>(device, CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT);
+  auto itemSizes = queryDevice<std::array<size_t, 8>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   return {
       .backend = "opencl",
-      .type = "cpu",
+      .type = type,
       .platform = platform,
-      .name = queryText(api().clGetDeviceInfo, device, CL_DEVICE_NAME),
+      .name = queryDeviceText(device, CL_DEVICE_NAME),
       .computeUnits = std::max(queryDevice<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS), 1U),
-      .memoryBytes = machine::memoryBytes(),
-      .vectorBytes = machine::vectorBytes(),
+      .memoryBytes = model == MemoryModel::Host
+                         ? machine::memoryBytes()
+                         : queryDevice<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+      .vectorBytes = isCpu ? machine::vectorBytes() : 16,
       .launchSeconds = knownPlatforms[rankOf(platform)].launchSeconds,
       .launches = true,
       .hasFloat64 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
-      .hostAccessible = true,
+      .hostAccessible = model == MemoryModel::Host,
+      .vendor = isCpu ? machine::vendor() : queryDeviceText(device, CL_DEVICE_VENDOR),
+      .architecture = isCpu ? machine::architecture() : queryArchitecture(device),
+      .driverVersion = queryDeviceText(device, CL_DRIVER_VERSION),
+      .maxGroupSize = static_cast<int64_t>(
+          std::min(queryDevice<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), itemSizes[0])),
+      .subGroupSizes = querySubGroupSizes(device),
+      .localMemoryBytes = queryDevice<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+      .hasFloat16 = has("cl_khr_fp16"),
+      .hasAtomics64 = has("cl_khr_int64_base_atomics"),
+      .hasFloatAtomics = (floatAtomics & CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT) != 0,
   };
+}
+
+void addDevice(Discovery &discovery, cl_device_id device, const std::string &platform,
+               MemoryModel model) {
+  DeviceInfo info = describe(device, platform, model);
+  auto omit = [&](const char *reason) {
+    discovery.omissions.push_back(std::format("{} ({}): {}", info.name, platform, reason));
+  };
+  if (const char *obstacle = findObstacle(device, model))
+    return omit(obstacle);
+  try {
+    discovery.drivers.push_back(makeDriver(device, info, model));
+  } catch (const Error &error) {
+    omit(error.what());
+  }
 }
 
 } // namespace
 
-Discovery discoverOpenCL() {
+Discovery discoverOpenCL() { return discover(MemoryModel::Host); }
+
+Discovery opencl::discover(MemoryModel forCpus) {
   Discovery discovery;
   try {
     api();
@@ -92,19 +160,15 @@ Discovery discoverOpenCL() {
     auto devices = queryIds<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
     if (devices.empty())
       discovery.omissions.push_back(name + ": its driver found no device");
-    for (cl_device_id device : devices) {
-      DeviceInfo info = describe(device, name);
-      if (const char *obstacle = findObstacle(device))
-        discovery.omissions.push_back(std::format("{} ({}): {}", info.name, name, obstacle));
-      else
-        discovery.drivers.push_back(makeDriver(device, std::move(info)));
-    }
+    for (cl_device_id device : devices)
+      addDevice(discovery, device, name, chooseMemory(device, forCpus));
   }
 
   // The loader's order is that of a directory listing, which differs between installations.
   std::ranges::stable_sort(discovery.drivers, {}, [](const std::unique_ptr<Driver> &driver) {
     const DeviceInfo &info = driver->info();
-    return std::tuple(rankOf(info.platform), info.platform, info.name);
+    return std::tuple(info.type != "gpu", info.type != "cpu", rankOf(info.platform), info.platform,
+                      info.name);
   });
   return discovery;
 }

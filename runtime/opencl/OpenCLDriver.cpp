@@ -1,12 +1,10 @@
 #include "opencl/OpenCLDriver.h"
 
 #include "dpex/runtime/Error.h"
-#include "host/Machine.h"
+#include "opencl/Memory.h"
 
-#include <array>
 #include <bit>
 #include <cstring>
-#include <mutex>
 #include <utility>
 
 namespace dpex::runtime::opencl {
@@ -20,6 +18,19 @@ struct OpenCLProgram final : Program {
     std::string parameters;
     KernelHandle handle; ///< Made at its first launch: some kernels only ever run inline.
   };
+
+  std::vector<std::byte> binary() const override {
+    size_t size = 0;
+    if (api().clGetProgramInfo(handle.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
+                               nullptr) != CL_SUCCESS)
+      return {};
+    std::vector<std::byte> bytes(size);
+    std::byte *data = bytes.data();
+    if (api().clGetProgramInfo(handle.get(), CL_PROGRAM_BINARIES, sizeof data,
+                               static_cast<void *>(&data), nullptr) != CL_SUCCESS)
+      return {};
+    return bytes;
+  }
 
   ProgramHandle handle;
   std::vector<Kernel> kernels;
@@ -50,64 +61,78 @@ private:
 
 class OpenCLDriver final : public Driver {
 public:
-  OpenCLDriver(cl_device_id device, DeviceInfo info)
+  OpenCLDriver(cl_device_id device, DeviceInfo info, MemoryModel model)
       : device(device), description(std::move(info)),
-        label(description.name + " (" + description.platform + ")") {}
+        label(description.name + " (" + description.platform + ")"), context(device, label),
+        memory(makeMemory(context, model)) {}
 
   const DeviceInfo &info() const override { return description; }
 
-  // Kernels run as fast on plain memory as on USM, and it needs no context.
-  void *allocate(size_t bytes) override { return machine::allocate(bytes); }
-  void free(void *data, size_t bytes) noexcept override { machine::free(data, bytes); }
+  void *allocate(size_t bytes) override { return memory->allocate(bytes, /*isCommon=*/false); }
+  void *allocateCommon(size_t bytes, Residence) override {
+    return memory->allocate(bytes, /*isCommon=*/true);
+  }
+  void free(void *data, size_t bytes) noexcept override { memory->free(data, bytes); }
   void copy(void *destination, const void *source, size_t bytes) override {
-    std::memcpy(destination, source, bytes);
+    memory->copy(destination, source, bytes);
+  }
+  void copyCommon(void *destination, const void *source, size_t bytes) override {
+    if (memory->mapsCommon())
+      std::memcpy(destination, source, bytes);
+    else
+      memory->copy(destination, source, bytes);
   }
 
   std::unique_ptr<Program> build(const DpexModule &module) override;
+  std::unique_ptr<Program> load(const DpexModule &module,
+                                std::span<const std::byte> binary) override;
   std::unique_ptr<Timer> launch(const Launch &launch) override;
-  void flush() override { check(api().clFlush(queue.get()), "clFlush", label); }
-  void wait() override { check(api().clFinish(queue.get()), "clFinish", label); }
+  void flush() override { check(api().clFlush(context.queue()), "clFlush", label); }
+  void wait() override { check(api().clFinish(context.queue()), "clFinish", label); }
 
 private:
-  void open();
+  std::unique_ptr<Program> compile(const DpexModule &module, ProgramHandle handle) const;
   void setArguments(const OpenCLProgram::Kernel &kernel, const Launch &launch) const;
 
   cl_device_id device;
   DeviceInfo description;
   std::string label;
-
-  std::mutex openMutex;
-  ContextHandle context;
-  QueueHandle queue;
+  Context context;
+  std::unique_ptr<Memory> memory;
 };
 
-/// Put off until the first build, so that calls which run inline never start the driver's threads.
-void OpenCLDriver::open() {
-  std::scoped_lock lock(openMutex);
-  if (queue)
-    return;
+std::unique_ptr<Program> OpenCLDriver::build(const DpexModule &module) {
   cl_int status = CL_SUCCESS;
-  context.reset(api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
-  check(status, "clCreateContext", label);
-  std::array<cl_queue_properties, 3> properties{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
-  queue.reset(
-      api().clCreateCommandQueueWithProperties(context.get(), device, properties.data(), &status));
-  check(status, "clCreateCommandQueueWithProperties", label);
+  ProgramHandle handle(api().clCreateProgramWithIL(
+      context.handle(), module.image, static_cast<size_t>(module.imageBytes), &status));
+  check(status, "clCreateProgramWithIL", label);
+  return compile(module, std::move(handle));
 }
 
-std::unique_ptr<Program> OpenCLDriver::build(const DpexModule &module) {
-  open();
-  auto program = std::make_unique<OpenCLProgram>();
-  cl_int status = CL_SUCCESS;
-  program->handle.reset(api().clCreateProgramWithIL(
-      context.get(), module.image, static_cast<size_t>(module.imageBytes), &status));
-  check(status, "clCreateProgramWithIL", label);
+std::unique_ptr<Program> OpenCLDriver::load(const DpexModule &module,
+                                            std::span<const std::byte> binary) {
+  const auto *data = reinterpret_cast<const unsigned char *>(binary.data());
+  size_t size = binary.size();
+  try {
+    ProgramHandle handle(api().clCreateProgramWithBinary(context.handle(), 1, &device, &size, &data,
+                                                         nullptr, nullptr));
+    return handle ? compile(module, std::move(handle)) : nullptr;
+  } catch (const Error &) {
+    // If the fault is the device's, building from SPIR-V will report it.
+    return nullptr;
+  }
+}
 
+std::unique_ptr<Program> OpenCLDriver::compile(const DpexModule &module,
+                                               ProgramHandle handle) const {
+  auto program = std::make_unique<OpenCLProgram>();
+  program->handle = std::move(handle);
   // NumPy's float32 division and square root are correctly rounded, and OpenCL's need not be.
   auto float32 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
   const char *options =
       float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
-  status = api().clBuildProgram(program->handle.get(), 1, &device, options, nullptr, nullptr);
+  cl_int status =
+      api().clBuildProgram(program->handle.get(), 1, &device, options, nullptr, nullptr);
   if (status != CL_SUCCESS)
     check(status, "clBuildProgram", label,
           queryText(api().clGetProgramBuildInfo, program->handle.get(), device,
@@ -123,8 +148,7 @@ void OpenCLDriver::setArguments(const OpenCLProgram::Kernel &kernel, const Launc
     char code = kernel.parameters[k];
     if (code == 'p' || code == 'f') {
       void *pointer = code == 'f' ? launch.failure : std::bit_cast<void *>(launch.arguments[k]);
-      check(api().clSetKernelArgSVMPointer(kernel.handle.get(), k, pointer),
-            "clSetKernelArgSVMPointer", label, kernel.name);
+      memory->setArgument(kernel.handle.get(), kernel.name, k, pointer);
     } else {
       auto bytes = static_cast<size_t>(code - '0');
       check(api().clSetKernelArg(kernel.handle.get(), k, bytes, &launch.arguments[k]),
@@ -146,7 +170,7 @@ std::unique_ptr<Timer> OpenCLDriver::launch(const Launch &launch) {
   auto groupSize = static_cast<size_t>(launch.groupSize);
   size_t items = static_cast<size_t>(launch.groups) * groupSize;
   cl_event event = nullptr;
-  check(api().clEnqueueNDRangeKernel(queue.get(), kernel.handle.get(), 1, nullptr, &items,
+  check(api().clEnqueueNDRangeKernel(context.queue(), kernel.handle.get(), 1, nullptr, &items,
                                      &groupSize, 0, nullptr, launch.timed ? &event : nullptr),
         "clEnqueueNDRangeKernel", label, kernel.name);
   return event ? std::make_unique<OpenCLTimer>(EventHandle(event)) : nullptr;
@@ -154,8 +178,8 @@ std::unique_ptr<Timer> OpenCLDriver::launch(const Launch &launch) {
 
 } // namespace
 
-std::unique_ptr<Driver> makeDriver(cl_device_id device, DeviceInfo info) {
-  return std::make_unique<OpenCLDriver>(device, std::move(info));
+std::unique_ptr<Driver> makeDriver(cl_device_id device, DeviceInfo info, MemoryModel model) {
+  return std::make_unique<OpenCLDriver>(device, std::move(info), model);
 }
 
 } // namespace dpex::runtime::opencl

@@ -3,6 +3,7 @@
 #define DPEX_RUNTIME_ROUTINES_MATRICES_H
 
 #include "dpex/abi.h"
+#include "routines/RoundTrip.h"
 
 #include <algorithm>
 #include <bit>
@@ -104,8 +105,8 @@ struct Stack : Matrix<T> {
 /// Reads a routine's arguments in order.
 class Arguments {
 public:
-  explicit Arguments(const DpexSlot *slots)
-      : next(reinterpret_cast<const int64_t *>(slots)), batchRank(integer()) {}
+  explicit Arguments(const DpexSlot *slots, RoundTrip *trip = nullptr)
+      : next(reinterpret_cast<const int64_t *>(slots)), batchRank(integer()), trip(trip) {}
 
   int64_t integer() { return *next++; }
   double real() { return std::bit_cast<double>(integer()); }
@@ -116,6 +117,9 @@ public:
     int64_t rank = batchRank + rowRank + columnRank;
     const int64_t *sizes = next;
     next += 2 * rank;
+    if (trip)
+      data = static_cast<T *>(
+          trip->mirror(data, sizeof(T), {sizes, sizes + rank}, {sizes + rank, next}));
     auto axes = [&](int64_t first, int64_t count) {
       return Axes{sizes + first, sizes + rank + first, count};
     };
@@ -136,6 +140,7 @@ public:
 private:
   const int64_t *next;
   int64_t batchRank;
+  RoundTrip *trip;
 };
 
 /// A matrix stored by columns. It may be larger than those that it loads and stores.

@@ -1,6 +1,7 @@
 #include "Arguments.h"
 
 #include "Errors.h"
+#include "dpex/runtime/Registry.h"
 #include "dpex/runtime/Settings.h"
 
 #include <algorithm>
@@ -49,6 +50,12 @@ Kind containerKind(PyObject *value) {
 
 std::string whereIs(const Leaf &leaf) {
   return leaf.device ? "is on " + leaf.device->spec() : "is a NumPy array";
+}
+
+/// The best that takes NumPy arrays in place. The host always does.
+runtime::Device &bestDeviceForNumPy() {
+  static runtime::Device &best = runtime::selectDevice("cpu");
+  return best;
 }
 
 } // namespace
@@ -161,11 +168,12 @@ void Arguments::place() {
                                      ". A call runs where its arrays are: move one with "
                                      "dpex.asarray(x, device=...) or dpex.asnumpy(x).");
   }
-  returnsDeviceArrays = first && first->device;
+  runtime::Device *device = first && first->device ? first->device : &runtime::defaultDevice();
+  if (first && !first->device && !device->info().hostAccessible)
+    device = &bestDeviceForNumPy();
+  returnsDeviceArrays = (first && first->device) || !device->info().hostAccessible;
   runtime::Settings settings = runtime::currentSettings();
-  // Every device is a CPU, so the default one can always take NumPy arrays in place.
-  placement = {returnsDeviceArrays ? first->device : &runtime::defaultDevice(),
-               settings.offloadAlways, settings.fusion, settings.gpuSchedule};
+  placement = {device, settings.offloadAlways, settings.fusion, settings.gpuSchedule};
 }
 
 std::string Arguments::nameOf(int parameter, py::handle value) const {

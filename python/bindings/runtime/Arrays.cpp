@@ -1,16 +1,16 @@
 #include "Arrays.h"
 
 #include "Errors.h"
-#include "dpex/runtime/Profile.h"
+#include "Transfers.h"
 
 #include <array>
 #include <utility>
+#include <vector>
 
 namespace dpex::bindings {
 namespace {
 
 using runtime::Device;
-using runtime::Profile;
 
 // Each call makes an owner for each result, so this type does without pybind11's bookkeeping.
 struct Owner {
@@ -42,49 +42,6 @@ PyTypeObject *makeOwnerType() {
   return reinterpret_cast<PyTypeObject *>(checked(PyType_FromSpec(&spec)).release().ptr());
 }
 
-void waitFor(Device &device) {
-  WithoutGil scope;
-  device.queue().wait();
-}
-
-/// Fills a contiguous array, after the work queued on `device`, which holds one of the two.
-void copyElements(PyArrayObject *destination, PyArrayObject *source, Device &device) {
-  if (PyArray_ISONESEGMENT(source) && PyArray_ISNOTSWAPPED(source)) {
-    WithoutGil scope;
-    device.queue().copy(PyArray_DATA(destination), PyArray_DATA(source), PyArray_NBYTES(source));
-    return;
-  }
-  waitFor(device);
-  checkStatus(PyArray_CopyInto(destination, source));
-}
-
-py::object toHost(const DeviceArray &array) {
-  PyArrayObject *source = asArray(array.layout);
-  py::object copy = checked(PyArray_NewLikeArray(source, NPY_ANYORDER, nullptr, 0));
-  copyElements(asArray(copy), source, *array.device);
-  Profile::noteTransfer({array.device, nullptr, static_cast<uint64_t>(PyArray_NBYTES(source))});
-  return copy;
-}
-
-py::object toDevice(py::handle array, Device &device) {
-  const DeviceArray *onDevice = asDeviceArray(array);
-  if (!onDevice && !PyArray_Check(array.ptr()))
-    throw py::type_error("only an array can be copied to a device");
-  PyArrayObject *source = onDevice ? asArray(onDevice->layout) : asArray(array);
-  if (!isSupportedType(PyArray_TYPE(source)))
-    throw py::type_error(
-        py::str("a device array holds bool, integers, or floating-point or complex "
-                "numbers up to double precision, and not {}")
-            .format(dtypeOf(source)));
-
-  py::object copy = allocateArray(device, checked(PyArray_DescrFromType(PyArray_TYPE(source))),
-                                  extentsOf(source), PyArray_ISFORTRAN(source));
-  copyElements(asArray(copy), source, onDevice ? *onDevice->device : device);
-  Profile::noteTransfer({onDevice ? onDevice->device : nullptr, &device,
-                         static_cast<uint64_t>(PyArray_NBYTES(source))});
-  return makeDeviceArray(std::move(copy), device);
-}
-
 py::object convertToNumPy(const DeviceArray &self, const py::object &dtype,
                           const py::object &copy) {
   if (!copy.is_none() && !py::bool_(copy))
@@ -99,6 +56,21 @@ py::str represent(const DeviceArray &self) {
       toHost(self), py::arg("separator") = ", ", py::arg("prefix") = prefix);
   return py::str("{}{}, dtype={}, device={!r})")
       .format(prefix, elements, dtypeOf(asArray(self.layout)), self.device->spec());
+}
+
+py::object makeUncheckedView(const DeviceArray &self, py::handle dtype, const py::tuple &shape,
+                             const py::tuple &strides, intptr_t address, bool writable) {
+  if (!PyArray_DescrCheck(dtype.ptr()) || shape.size() != strides.size())
+    throw py::type_error("a view needs a dtype, and a stride for each axis");
+  std::vector<npy_intp> extents;
+  std::vector<npy_intp> steps;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    extents.push_back(shape[axis].cast<npy_intp>());
+    steps.push_back(strides[axis].cast<npy_intp>());
+  }
+  ArrayLayout layout{dtype, reinterpret_cast<void *>(address), extents, steps.data(),
+                     writable ? NPY_ARRAY_WRITEABLE : 0};
+  return makeDeviceArray(makeArray(layout, self.layout), *self.device);
 }
 
 } // namespace
@@ -167,6 +139,9 @@ host waits for the device, and counts as a transfer.)");
       .def("__repr__", represent)
       .def("__array__", convertToNumPy, py::arg("dtype") = py::none(),
            py::arg("copy") = py::none());
+  type.def("_view", makeUncheckedView).def("_locate", [](const DeviceArray &self) -> py::object {
+    return self.layout.attr("__array_interface__")["data"];
+  });
   type.attr("__module__") = "dpex";
 
   module.def("to_device", toDevice, py::arg("array"), py::arg("device"));

@@ -10,7 +10,8 @@ namespace dpex::bindings {
 /// A dpex.ndarray.
 struct DeviceArray {
   /// A NumPy array that users never see. It holds the shape, the dtype and the memory's owner, so
-  /// that one piece of code serves both kinds of array.
+  /// that one piece of code serves both kinds of array. Its elements may be out of the host's
+  /// reach.
   py::object layout;
   runtime::Device *device;
 };
@@ -33,7 +34,8 @@ struct ArrayLayout {
 /// A NumPy array on memory that `owner` keeps alive.
 py::object makeArray(const ArrayLayout &layout, py::handle owner);
 
-/// A contiguous NumPy array on new memory of the device, which the host may fill at once.
+/// A contiguous NumPy array on new memory of the device. The host may fill it at once, if it can
+/// reach that memory.
 py::object allocateArray(runtime::Device &device, py::handle dtype,
                          std::span<const npy_intp> extents, bool fortranOrder = false);
 

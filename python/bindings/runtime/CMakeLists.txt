@@ -9,5 +9,6 @@ dpex_add_extension(runtime
   Guards.cpp
   Leaf.cpp
   Results.cpp
-  Specialization.cpp)
+  Specialization.cpp
+  Transfers.cpp)
 target_link_libraries(dpex-python-runtime PRIVATE dpex-runtime Python::NumPy)

@@ -1,6 +1,7 @@
 #include "Results.h"
 
 #include "Arrays.h"
+#include "dpex/runtime/Transfer.h"
 
 #include <algorithm>
 #include <array>
@@ -131,7 +132,15 @@ py::object Builder::buildNumPyScalar(PyArray_Descr *dtype) {
 py::object Builder::moveToDevice(py::handle scalar, py::handle dtype) const {
   runtime::Device &device = *arguments.placement.device;
   py::object array = allocateArray(device, dtype, {});
-  PyArray_ScalarAsCtype(scalar.ptr(), PyArray_DATA(asArray(array)));
+  if (device.info().hostAccessible) {
+    PyArray_ScalarAsCtype(scalar.ptr(), PyArray_DATA(asArray(array)));
+  } else {
+    std::array<DpexSlot, 2> value{};
+    PyArray_ScalarAsCtype(scalar.ptr(), value.data());
+    WithoutGil scope;
+    runtime::writeMemory(device, PyArray_DATA(asArray(array)), value.data(),
+                         PyArray_ITEMSIZE(asArray(array)));
+  }
   return makeDeviceArray(std::move(array), device);
 }
 

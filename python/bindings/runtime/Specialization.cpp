@@ -1,6 +1,7 @@
 #include "Specialization.h"
 
 #include "Errors.h"
+#include "Transfers.h"
 #include "dpex/runtime/Call.h"
 
 #include <pthread.h>
@@ -137,10 +138,11 @@ void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const 
   for (size_t k = 0; k < captures.size(); ++k) {
     const Leaf &leaf = leaves[k];
     if (leaf.array && (leaf.device ? leaf.device != &device : !device.info().hostAccessible))
-      raiseOwn("PlacementError", captures[k].source.name() + " is on " +
-                                     (leaf.device ? leaf.device->spec() : "the host") +
-                                     ", but the call runs on " + device.spec() +
-                                     ". Move it with dpex.asarray(x, device=...).");
+      raiseOwn("PlacementError",
+               captures[k].source.name() +
+                   (leaf.device ? " is on " + leaf.device->spec() : " is a NumPy array") +
+                   ", but the call runs on " + device.spec() +
+                   ". Move it with dpex.asarray(x, device=...).");
   }
 }
 
@@ -167,12 +169,15 @@ py::object Specialization::run(Arguments &arguments) const {
   auto isInterrupted = [&scope] {
     return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
   };
-  auto print = [&scope](const char *recipe, const DpexSlot *operands) {
+  runtime::Device &device = *arguments.placement.device;
+  auto print = [&scope, &device](const char *recipe, const DpexSlot *operands) {
     scope->withGil([&] {
-      py::module_::import("dpex._printing").attr("run")(recipe, std::bit_cast<uintptr_t>(operands));
+      py::cpp_function fetch([&](py::handle view) { return fetchForHost(asArray(view), device); });
+      py::module_::import("dpex._printing")
+          .attr("run")(recipe, std::bit_cast<uintptr_t>(operands), fetch);
     });
   };
-  runtime::Call call(*module, *arguments.placement.device, isInterrupted, print);
+  runtime::Call call(*module, device, isInterrupted, print);
   scope.emplace();
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();

@@ -6,8 +6,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +44,8 @@ struct DeviceInfo {
 class Program {
 public:
   virtual ~Program() = default;
+  /// The driver's own form of the kernels, which `Driver::load` takes. Empty if it has none.
+  virtual std::vector<std::byte> binary() const { return {}; }
 };
 
 /// Measures one launch.
@@ -62,6 +66,12 @@ struct Launch {
   bool timed = false;
 };
 
+/// Memory that both kernels and the host use. It is slower than the device's own.
+enum class Residence : uint8_t {
+  Shared, ///< It moves to the side that uses it, and takes a kernel's atomic operations.
+  Host,   ///< It stays on the host.
+};
+
 /// One device and its in-order queue. Faults are thrown as Error. Calls of `launch` never overlap
 /// each other; anything else may be called from any thread at any time.
 class Driver {
@@ -73,16 +83,28 @@ public:
   virtual const DeviceInfo &info() const = 0;
   /// Gives null if there is no room.
   virtual void *allocate(size_t bytes) = 0;
+  /// The same, for memory that the host uses through `copyCommon`.
+  virtual void *allocateCommon(size_t bytes, Residence) { return allocate(bytes); }
   virtual void free(void *data, size_t bytes) noexcept = 0;
   /// Copies to, from or within the device, and returns when it is done. The queue is not waited
   /// for.
   virtual void copy(void *destination, const void *source, size_t bytes) = 0;
+  /// Copies between the host's memory and common memory that no queued kernel is using.
+  virtual void copyCommon(void *destination, const void *source, size_t bytes) {
+    std::memcpy(destination, source, bytes);
+  }
   virtual std::unique_ptr<Program> build(const DpexModule &module) = 0;
+  /// Builds from a `Program::binary`. Gives null if the driver refuses it, as after an upgrade.
+  virtual std::unique_ptr<Program> load(const DpexModule &, std::span<const std::byte>) {
+    return nullptr;
+  }
   /// Gives a timer if the launch asks for one.
   virtual std::unique_ptr<Timer> launch(const Launch &launch) = 0;
   /// Makes sure that queued work starts. This and `wait` are called only after a launch.
   virtual void flush() = 0;
   virtual void wait() = 0;
+  /// At exit, with nothing queued, frees all that the driver holds. Later work is refused.
+  virtual void close() noexcept {}
 };
 
 /// The outcome of a backend's search for devices.
@@ -95,6 +117,7 @@ struct Discovery {
 };
 
 Discovery discoverHost();
+Discovery discoverLevelZero();
 Discovery discoverOpenCL();
 
 } // namespace dpex::runtime

@@ -28,6 +28,7 @@ struct Block : Buffer {
 
   uint64_t bytes = 0; ///< As requested.
   uint64_t capacity = 0;
+  bool isShared = false;
   MemoryCharge charge;
 
   // While a call holds it.
@@ -75,9 +76,6 @@ enum class FirstUse : uint8_t {
   Queue, ///< A later kernel, or the host after a wait.
 };
 
-/// Whether profiles see an allocation. They see arrays, and not the runtime's own records.
-enum class Counted : uint8_t { No, Yes };
-
 class Pool {
 public:
   /// At most `limit` bytes are kept unused.
@@ -86,7 +84,10 @@ public:
   Pool &operator=(const Pool &) = delete;
   ~Pool() { trim(0); }
 
-  OwnedBlock allocate(uint64_t bytes, FirstUse firstUse, Counted counted = Counted::Yes);
+  OwnedBlock allocate(uint64_t bytes, FirstUse firstUse);
+  /// For the runtime's own records, which profiles do not see. The host may use it at once, through
+  /// `Queue::copyCommon`.
+  OwnedBlock allocateShared(uint64_t bytes);
   /// Kernels before `lastUse` may still be using the block.
   void release(Block *block, Ticket lastUse) noexcept;
   void release(Block *block) noexcept { release(block, queue.end()); }
@@ -95,16 +96,19 @@ public:
   uint64_t cachedBytes() const;
 
 private:
-  Block *takeCached(uint64_t capacity, FirstUse firstUse);
+  OwnedBlock obtain(uint64_t bytes, FirstUse firstUse, bool isShared);
+  BlockList &binOf(uint64_t capacity, bool isShared);
+  Block *takeCached(uint64_t capacity, FirstUse firstUse, bool isShared);
   Block *takeOldestAbove(uint64_t bytes);
-  Block *allocateFresh(uint64_t capacity);
+  Block *allocateFresh(uint64_t capacity, bool isShared);
+  bool canFree(const Block &block) noexcept;
 
   Driver &driver;
   Queue &queue;
   uint64_t limit;
 
   mutable std::mutex mutex;
-  std::vector<BlockList> bins; ///< One for each capacity, in order of release.
+  std::vector<BlockList> bins; ///< Two for each capacity, in order of release.
   uint64_t cached = 0;
   uint64_t releases = 0;
 };

@@ -23,8 +23,11 @@ public:
   explicit Queue(Driver &driver) : driver(driver) {}
 
   std::unique_ptr<Program> build(const DpexModule &module);
+  std::unique_ptr<Program> load(const DpexModule &module, std::span<const std::byte> binary);
   std::unique_ptr<Timer> launch(const Launch &launch);
   void copy(void *destination, const void *source, size_t bytes);
+  /// Does not wait: see `Driver::copyCommon`.
+  void copyCommon(void *destination, const void *source, size_t bytes);
   void flush();
   /// Finishes all that has been launched so far.
   void wait();
@@ -40,10 +43,10 @@ public:
   /// A driver's threads do not exist in a child process, so waiting there would never end.
   void closeAfterFork() noexcept;
   bool isClosed() const { return closedBecause != nullptr; }
-
-private:
+  /// Throws an Error that says why, if it is closed.
   void checkOpen() const;
 
+private:
   Driver &driver;
   std::mutex launchMutex;
   std::atomic<Ticket> submitted = 0;

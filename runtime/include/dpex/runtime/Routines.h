@@ -10,6 +10,8 @@
 
 namespace dpex::runtime {
 
+class Device;
+
 /// Looks for BLAS and LAPACK in this shared object and its dependencies, before the system's.
 /// Nothing is opened until a routine needs it.
 void preferBlasOf(std::string path);
@@ -34,7 +36,10 @@ void preferBlasOf(std::string path);
 ///                                           int32 rank, real s
 ///
 /// For matmul each of m, k and n may be several axes, and each matrix of c is dense, by rows.
-int64_t runRoutine(std::string_view name, std::string_view text, const DpexSlot *arguments);
+///
+/// With a `remote` device the views are in its own memory, and make a round trip.
+int64_t runRoutine(std::string_view name, std::string_view text, const DpexSlot *arguments,
+                   Device *remote = nullptr);
 
 } // namespace dpex::runtime
 
