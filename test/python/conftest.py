@@ -1,9 +1,12 @@
 import pytest
 
 import dpex
+import strict
 from dpex import _runtime
 
 pytest.register_assert_rewrite("support")
+if strict.is_requested():
+    strict.start()
 
 
 def pytest_addoption(parser):
@@ -12,6 +15,9 @@ def pytest_addoption(parser):
 
 
 def _modes():
+    if strict.is_requested():
+        yield pytest.param({"device": dpex.device("level_zero"), "offload_always": True}, id="gpu")
+        return
     yield pytest.param({"device": dpex.device("host"), "offload_always": False}, id="host")
     yield pytest.param({"offload_always": False}, id="auto")
     for device in dpex.devices():
@@ -35,3 +41,10 @@ def mode(request):
 def on_host():
     """For tests of the language alone, which need no driver to build anything."""
     yield from _with_settings({"device": dpex.device("host"), "offload_always": False})
+
+
+@pytest.fixture(autouse=strict.is_requested())
+def _no_rule_of_the_strict_driver_is_broken():
+    yield
+    dpex.synchronize()
+    assert not strict.take_violations()

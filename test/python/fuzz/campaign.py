@@ -9,6 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 import hypothesis
 
 import dpex
+import strict
 
 from .comparison import Fault, Mode, UndefinedError, compare
 from .programs import programs
@@ -37,6 +38,8 @@ if __name__ == "__main__":
 
 def other_modes():
     """Give the modes that take turns, each as often as its share."""
+    if strict.is_requested():
+        return [Mode("level_zero", True)] * 4 + [Mode("level_zero", True, fusion=False)]
     unfused = Mode("host", fusion=False)
     drivers = [device.spec for device in dpex.devices() if device.backend == "opencl"]
     if not drivers:

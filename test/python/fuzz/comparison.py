@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import dpex
+import strict
 from dpex import _runtime
 
 _SECONDS_TO_HANG = 120
@@ -140,6 +141,8 @@ def compare(source, mode):
     faulthandler.dump_traceback_later(_SECONDS_TO_HANG, exit=True)
     want, namespace = _expected(source), _define(source)
     exception = want["exception at limit None"]
+    if strict.is_requested():
+        strict.start()
     _runtime.override_settings(
         device=dpex.device(mode.device), offload_always=mode.offload_always, fusion=mode.fusion
     )

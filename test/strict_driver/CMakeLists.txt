@@ -1,0 +1,33 @@
+# A Level Zero driver for tests. It is never installed.
+find_package(SPIRV-Tools REQUIRED CONFIG)
+find_library(DPEX_OPENCL_LIBRARY OpenCL REQUIRED)
+
+add_library(dpex-strict-driver SHARED
+  Commands.cpp
+  Cpu.cpp
+  Devices.cpp
+  Entry.cpp
+  Memory.cpp
+  Modules.cpp
+  Schedule.cpp
+  Spirv.cpp)
+target_include_directories(dpex-strict-driver SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
+target_link_libraries(dpex-strict-driver PRIVATE dpex-level-zero-headers ${DPEX_OPENCL_LIBRARY}
+                                                 SPIRV-Tools)
+target_compile_options(dpex-strict-driver PRIVATE -O1 -Wno-missing-field-initializers)
+# The loader closes its drivers at exit, but the handler of faults must stay.
+target_link_options(dpex-strict-driver PRIVATE LINKER:-z,nodelete)
+set_target_properties(dpex-strict-driver PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(Catch2 3 REQUIRED)
+find_library(DPEX_LEVEL_ZERO_LOADER NAMES libze_loader.so.1 REQUIRED)
+
+add_executable(dpex-strict-driver-tests Gpu.cpp RulesTest.cpp)
+target_compile_options(dpex-strict-driver-tests PRIVATE -O0 -Wno-missing-field-initializers)
+target_compile_definitions(dpex-strict-driver-tests PRIVATE
+                           DPEX_STRICT_DRIVER="$<TARGET_FILE:dpex-strict-driver>")
+target_link_libraries(dpex-strict-driver-tests PRIVATE dpex-strict-driver dpex-level-zero-headers
+                      ${DPEX_LEVEL_ZERO_LOADER} SPIRV-Tools Catch2::Catch2WithMain)
+add_test(NAME strict-driver COMMAND dpex-strict-driver-tests)
