@@ -7,11 +7,21 @@ from dpex import _runtime
 pytest.register_assert_rewrite("support")
 if strict.is_requested():
     strict.start()
+else:
+    collect_ignore = ["strict"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--fuzz", type=int, default=60, metavar="N", help="how many programs to fuzz")
     parser.addoption("--fuzz-seed", type=int, default=0, metavar="S", help="the fuzzer's seed")
+    parser.addoption(
+        "--strict-share", type=int, metavar="N", help="run one in N of the tests that take a mode"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if share := config.getoption("strict_share"):
+        items[:] = strict.choose_share(items, share)
 
 
 def _modes():

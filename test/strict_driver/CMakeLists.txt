@@ -26,8 +26,10 @@ find_library(DPEX_LEVEL_ZERO_LOADER NAMES libze_loader.so.1 REQUIRED)
 
 add_executable(dpex-strict-driver-tests Gpu.cpp RulesTest.cpp)
 target_compile_options(dpex-strict-driver-tests PRIVATE -O0 -Wno-missing-field-initializers)
-target_compile_definitions(dpex-strict-driver-tests PRIVATE
-                           DPEX_STRICT_DRIVER="$<TARGET_FILE:dpex-strict-driver>")
 target_link_libraries(dpex-strict-driver-tests PRIVATE dpex-strict-driver dpex-level-zero-headers
                       ${DPEX_LEVEL_ZERO_LOADER} SPIRV-Tools Catch2::Catch2WithMain)
-add_test(NAME strict-driver COMMAND dpex-strict-driver-tests)
+# The loader reads its variables as it is loaded, which is before `main`.
+add_test(NAME strict-driver COMMAND ${CMAKE_COMMAND} -E env
+         ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:dpex-strict-driver>
+         ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1
+         $<TARGET_FILE:dpex-strict-driver-tests>)

@@ -61,9 +61,6 @@ std::vector<uint32_t> assemble(Source source) {
 }
 
 Gpu::Gpu(size_t deviceNumber) {
-  setenv("ZE_ENABLE_ALT_DRIVERS", DPEX_STRICT_DRIVER, 1);
-  setenv("ZE_ENABLE_VALIDATION_LAYER", "1", 1);
-  setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", 1);
   succeed(zeInit(ZE_INIT_FLAG_GPU_ONLY));
   uint32_t count = 1;
   succeed(zeDriverGet(&count, &driver));

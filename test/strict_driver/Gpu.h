@@ -15,7 +15,7 @@ namespace dpex::strict::test {
 struct Source {
   bool usesFloat64 = false;
   int requiredGroupSize = 0;
-  int skipped = 0; ///< How many integers at `from` to pass over.
+  int skipped = 0;               ///< How many integers at `from` to pass over.
   bool takesLocalMemory = false; ///< As a third argument.
 };
 std::vector<uint32_t> assemble(Source source = {});

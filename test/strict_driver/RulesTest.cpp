@@ -62,10 +62,8 @@ TEST_CASE("a leak is reported at exit") {
 }
 
 TEST_CASE_METHOD(Gpu, "the loader's validation is on") {
-  ze_device_mem_alloc_desc_t badFlags{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, nullptr, 1U << 30};
-  void *data = nullptr;
-  CHECK(zeMemAllocDevice(context, &badFlags, 4, 0, device, &data) ==
-        ZE_RESULT_ERROR_INVALID_ENUMERATION);
+  CHECK(zeMemAllocDevice(context, &plainMemory, 4, 0, device, nullptr) ==
+        ZE_RESULT_ERROR_INVALID_NULL_POINTER);
 }
 
 TEST_CASE_METHOD(Gpu, "a kernel takes only the driver's pointers") {

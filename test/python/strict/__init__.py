@@ -1,5 +1,6 @@
 """Runs tests on the strict Level Zero driver, when ``DPEX_TEST_STRICT=1``."""
 
+import collections
 import ctypes
 import functools
 import os
@@ -8,6 +9,7 @@ from pathlib import Path
 import dpex
 
 DRIVER = Path(dpex.__file__).parents[2] / "lib/libdpex-strict-driver.so"
+IS_BUILT = (DRIVER.parents[1] / "level-zero-headers").exists()
 
 # The loader reads these once, at the first search for devices.
 ENVIRONMENT = {
@@ -30,12 +32,24 @@ def start():
     mirror.install()
 
 
+def choose_share(items, share):
+    """Give one in `share` of each file's tests that take a mode, the fuzzer, and the harness's own."""
+    chosen, counts = [], collections.Counter()
+    for item in items:
+        if item.path.parent.name == "strict" or item.name == "test_random_programs_match_numpy":
+            chosen.append(item)
+        elif "mode" in item.fixturenames:
+            if counts[item.path] % share == 0:
+                chosen.append(item)
+            counts[item.path] += 1
+    return chosen
+
+
 @functools.cache
 def _library():
     library = ctypes.CDLL(str(DRIVER))
     library.dpex_strict_take_violations.restype = ctypes.c_char_p
     library.dpex_strict_count_calls.restype = ctypes.c_int64
-    library.dpex_strict_fail.argtypes = ctypes.c_char_p, ctypes.c_int64, ctypes.c_uint32
     return library
 
 
@@ -46,8 +60,3 @@ def take_violations():
 
 def count_calls(function):
     return _library().dpex_strict_count_calls(function.encode())
-
-
-def fail(function, result, skipped=0):
-    """Make one call of a function return `result`, after `skipped` more that work."""
-    _library().dpex_strict_fail(function.encode(), skipped, result)
