@@ -20,4 +20,21 @@ target_include_directories(dpex-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runt
 target_link_libraries(dpex-runtime-tests PRIVATE dpex-runtime Catch2::Catch2WithMain)
 
 # One process for all cases, since each process pays the drivers to build the kernels.
-add_test(NAME runtime COMMAND dpex-runtime-tests)
+if(NOT TARGET dpex-level-zero-headers)
+  add_test(NAME runtime COMMAND dpex-runtime-tests)
+  return()
+endif()
+
+# Under ctest the strict driver is Level Zero's only one. Run by hand, the tests take real GPUs.
+target_sources(dpex-runtime-tests PRIVATE LevelZeroTest.cpp)
+target_include_directories(dpex-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/test)
+target_link_libraries(dpex-runtime-tests PRIVATE dpex-strict-core dpex-level-zero-headers)
+add_dependencies(dpex-runtime-tests dpex-strict-driver)
+add_test(NAME runtime COMMAND dpex-runtime-tests "~[.],[strict]")
+set(environment
+  ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:dpex-strict-driver>
+  ZE_ENABLE_VALIDATION_LAYER=1
+  ZE_ENABLE_PARAMETER_VALIDATION=1)
+set_tests_properties(runtime PROPERTIES
+  ENVIRONMENT "${environment}"
+  FAIL_REGULAR_EXPRESSION "strict driver: ")

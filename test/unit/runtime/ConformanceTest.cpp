@@ -3,14 +3,17 @@
 #include "Harness.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Registry.h"
+#include "opencl/Discovery.h"
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <numeric>
 #include <thread>
 
@@ -23,14 +26,31 @@ namespace {
 /// Tens of milliseconds of SlowStore.
 constexpr DpexSlot slow = 30'000'000;
 
+/// Those that users see, and each OpenCL CPU again with the two kinds of memory that a GPU has.
+const std::vector<Device *> &testedDevices() {
+  static const std::vector<Device *> devices = [] {
+    std::vector<Device *> found = allDevices();
+    using enum opencl::MemoryModel;
+    for (auto [model, name] : {std::pair(Unified, " with USM"), std::pair(Virtual, " with SVM")}) {
+      for (std::unique_ptr<Driver> &driver : opencl::discover(model).drivers) {
+        std::string spec = driver->info().platform + name;
+        if (driver->info().type == "cpu")
+          found.push_back(new Device(spec, std::move(driver)));
+      }
+    }
+    return found;
+  }();
+  return devices;
+}
+
 Device &eachDevice() {
-  Device *device = GENERATE(from_range(allDevices()));
+  Device *device = GENERATE(from_range(testedDevices()));
   UNSCOPED_INFO(device->spec());
   return *device;
 }
 
 Device &eachLauncher() {
-  std::vector<Device *> devices = allDevices();
+  std::vector<Device *> devices = testedDevices();
   std::erase_if(devices, [](Device *device) { return !device->info().launches; });
   if (devices.empty())
     SKIP("no driver is installed");
@@ -42,7 +62,10 @@ Device &eachLauncher() {
 } // namespace
 
 TEST_CASE("a device describes itself") {
-  Device &device = eachDevice();
+  Device &device = *GENERATE(from_range(allDevices()));
+  CHECK(device.info().memoryBytes > 0);
+  CHECK(device.info().maxGroupSize >= (device.info().launches ? 64 : 1));
+  CHECK((device.info().localMemoryBytes > 0) == device.info().launches);
   CHECK(&selectDevice(device.spec()) == &device);
   CHECK_FALSE(device.info().name.empty());
   CHECK(device.info().computeUnits >= 1);
@@ -65,8 +88,10 @@ TEST_CASE("memory is aligned, and keeps what is copied to it") {
   }
 }
 
-TEST_CASE("large blocks start at different offsets in a page") {
+TEST_CASE("large blocks of the host's memory start at different offsets in a page") {
   Device &device = eachDevice();
+  if (!device.info().hostAccessible)
+    return;
   OwnedBlock first = device.pool().allocate(3 << 20, FirstUse::Queue);
   OwnedBlock second = device.pool().allocate(3 << 20, FirstUse::Queue);
   CHECK(slot(first->data) % 4096 != slot(second->data) % 4096);
@@ -77,27 +102,127 @@ TEST_CASE("an impossible allocation gives its size") {
                     ContainsSubstring("cannot allocate 1152921504606846976 bytes"));
 }
 
-TEST_CASE("kernels run in order, on the caller's memory and the pool's") {
-  std::vector<int64_t> values(1 + (16 * 8));
+TEST_CASE("kernels run in order, on pointers into the middle of memory") {
+  Device &device = eachLauncher();
+  Integers values(1 + (16 * 8));
   std::iota(values.begin(), values.end(), 0);
-  run(eachLauncher(), [&](DpexCall *call) {
-    // Aligned for an element and no more, as a slice is.
-    DpexSlot ours = slot(&values[1]);
+  DeviceIntegers ours(device, values);
+  run(device, [&](DpexCall *call) {
     DpexBuffer *buffer = call->services->allocate(call, 16 * 8 * sizeof(int64_t));
-    return launch(call, Add, {slot(buffer->data), ours, 1000}, 16, 8) ||
-           launch(call, Add, {ours, slot(buffer->data), 1000}, 128, 1);
+    // Aligned for an element and no more, as a slice is.
+    return launch(call, Add, {slot(buffer->data), ours.at(1), 1000}, 16, 8) ||
+           launch(call, Add, {ours.at(1), slot(buffer->data), 1000}, 128, 1);
   });
+  values = ours.read();
   CHECK(values[0] == 0);
   for (int64_t k = 1; k < std::ssize(values); ++k)
     REQUIRE(values[k] == k + 2000);
 }
 
+TEST_CASE("kernels use the caller's own memory, where the device shares it") {
+  Device &device = eachLauncher();
+  if (!device.info().hostAccessible)
+    return;
+  Integers values{1, 2, 3};
+  run(device, [&](DpexCall *call) {
+    return launch(call, Add, {slot(&values[1]), slot(&values[1]), 10}, 2);
+  });
+  CHECK(values == Integers{1, 12, 13});
+}
+
+TEST_CASE("an unused pointer may lie outside all memory") {
+  Device &device = eachLauncher();
+  DeviceIntegers out(device, {0, 0});
+  DpexSlot outside = GENERATE_REF(DpexSlot{0}, out.at(8), out.at(-1), out.at(int64_t{1} << 32));
+  run(device, [&](DpexCall *call) { return launch(call, Ignore, {out.at(0), outside}); });
+  CHECK(out.read()[0] == 1);
+}
+
+TEST_CASE("both sides use common memory") {
+  Device &device = eachLauncher();
+  OwnedBlock block = device.pool().allocateShared(sizeof(int64_t));
+  int64_t value = 5;
+  device.queue().copyCommon(block->data, &value, sizeof value);
+  run(device,
+      [&](DpexCall *call) { return launch(call, Add, {slot(block->data), slot(block->data), 2}); });
+  device.queue().copyCommon(&value, block->data, sizeof value);
+  CHECK(value == 7);
+}
+
+TEST_CASE("reads and writes follow queued work, and are transfers if the memory is apart") {
+  Device &device = eachLauncher();
+  DeviceIntegers numbers(device, {0, 0});
+  auto *data = std::bit_cast<int64_t *>(numbers.at(0));
+  int64_t seen = 0;
+  int64_t sent = 40;
+  auto profile = std::make_shared<Profile>();
+  profile->start();
+  run(device, [&](DpexCall *call) {
+    return launch(call, Add, {slot(data), slot(data), 1}) ||
+           call->services->write(call, data, &sent, sizeof sent) ||
+           launch(call, Add, {slot(data), slot(data), 2}) || launch(call, Check, {0, 0}) ||
+           call->services->read(call, &seen, data, sizeof seen);
+  });
+  profile->stop();
+  CHECK(seen == 42);
+  CHECK(profile->transfers().size() == (device.info().hostAccessible ? 0 : 2));
+
+  auto readAfterFailure = [&](DpexCall *call) {
+    launch(call, Check, {DpexSlot(-5), 0});
+    CHECK(call->services->read(call, &seen, data, sizeof seen) != 0);
+    return 1;
+  };
+  CHECK_THROWS_WITH(run(device, readAfterFailure), "index -5 is negative");
+}
+
+TEST_CASE("a routine works on the device's memory, and keeps the gaps in its output") {
+  Device &device = eachDevice();
+  auto bits = [](std::initializer_list<double> reals) {
+    Integers numbers;
+    for (double real : reals)
+      numbers.push_back(std::bit_cast<int64_t>(real));
+    return numbers;
+  };
+  DeviceIntegers a(device, bits({1, 2, 3, 4}));
+  DeviceIntegers b(device, bits({10, -1, 100}));
+  DeviceIntegers c(device, bits({7, 7, 7}));
+  // A stack of two products: each row of a, by b[::-2], into c[::2].
+  std::vector<DpexSlot> slots{1, 1, 1, 1};
+  for (const std::array<DpexSlot, 7> &view :
+       {std::array<DpexSlot, 7>{a.at(0), 2, 1, 2, 2, 2, 1},
+        std::array<DpexSlot, 7>{b.at(2), 2, 2, 1, 0, DpexSlot(-2), 1},
+        std::array<DpexSlot, 7>{c.at(0), 2, 1, 1, 2, 1, 1}})
+    slots.insert(slots.end(), view.begin(), view.end());
+  auto profile = std::make_shared<Profile>();
+  profile->start();
+  run(device, [&](DpexCall *call) {
+    int64_t result = 0;
+    return call->services->callRoutine(call, "matmul", "d", slots.data(), &result);
+  });
+  profile->stop();
+  CHECK(c.read() == bits({120, 7, 340}));
+  CHECK(profile->transfers().size() == (device.info().hostAccessible ? 0 : 4));
+}
+
+TEST_CASE("a program's binary runs, and a bad one is refused") {
+  Device &device = eachLauncher();
+  std::vector<std::byte> binary = testModule().programFor(device).binary();
+  std::unique_ptr<Program> program = device.queue().load(testCode(), binary);
+  REQUIRE(program);
+  DeviceIntegers value(device, {1});
+  std::array<DpexSlot, 3> arguments{value.at(0), value.at(0), 2};
+  device.queue().launch({.program = program.get(), .kernel = Add, .arguments = arguments.data()});
+  CHECK(value.read() == Integers{3});
+  CHECK_FALSE(device.queue().load(testCode(), std::vector<std::byte>(64, std::byte{1})));
+}
+
 TEST_CASE("a scalar is the low bytes of its slot") {
-  std::array<uint64_t, 4> out{};
+  Device &device = eachLauncher();
+  DeviceIntegers out(device, Integers(4));
   constexpr DpexSlot bits = 0x8877665544332211;
-  run(eachLauncher(),
-      [&](DpexCall *call) { return launch(call, Widen, {slot(&out), bits, bits, bits, bits}); });
-  CHECK(out == std::array<uint64_t, 4>{0x11, 0x2211, 0x44332211, bits});
+  run(device,
+      [&](DpexCall *call) { return launch(call, Widen, {out.at(0), bits, bits, bits, bits}); });
+  CHECK(out.read() == Integers{0x11, 0x2211, 0x44332211, static_cast<int64_t>(bits)});
 }
 
 TEST_CASE("a copy comes after queued work") {
@@ -128,14 +253,15 @@ TEST_CASE("the first failed check is the call's error, and the next call is clea
 }
 
 TEST_CASE("a call that fails has finished with its arguments") {
-  std::array<int64_t, 2> out{};
+  Device &device = eachLauncher();
+  DeviceIntegers out(device, {0, 0});
   auto body = [&](DpexCall *call) {
-    launch(call, SlowStore, {slot(&out), 7, slow});
+    launch(call, SlowStore, {out.at(0), 7, slow});
     return call->services->allocate(call, UINT64_MAX) ? 0 : 1;
   };
-  Device &device = eachLauncher();
   CHECK_THROWS_WITH(run(device, body, Completion::Queued), ContainsSubstring("too big"));
-  CHECK(out[0] == 7);
+  CHECK(device.queue().isIdle());
+  CHECK(out.read()[0] == 7);
 }
 
 TEST_CASE("a driver's fault names the function and the device") {
@@ -147,11 +273,11 @@ TEST_CASE("a driver's fault names the function and the device") {
 
 TEST_CASE("a profile has each launch and its time") {
   Device &device = eachLauncher();
-  std::array<int64_t, 2> out{};
+  DeviceIntegers out(device, {0, 0});
   auto profile = std::make_shared<Profile>();
   profile->start();
   run(device, [&](DpexCall *call) {
-    return launch(call, SlowStore, {slot(&out), 7, slow}) || launch(call, Check, {0, 0});
+    return launch(call, SlowStore, {out.at(0), 7, slow}) || launch(call, Check, {0, 0});
   });
   profile->stop();
   std::vector<KernelRecord> launches = profile->launches();
@@ -161,6 +287,7 @@ TEST_CASE("a profile has each launch and its time") {
   CHECK(launches[0].seconds > 1e-3);
   CHECK(launches[1].seconds >= 0.0);
   CHECK(profile->peakBytes() == 0);
+  CHECK(profile->transfers().empty());
 }
 
 TEST_CASE("threads share a device, its kernels and its pool") {
@@ -173,10 +300,14 @@ TEST_CASE("threads share a device, its kernels and its pool") {
         DpexBuffer *buffer = services.allocate(call, 8);
         DpexStatus status = call->pending ? services.wait(call) : 0;
         DpexSlot data = slot(buffer->data);
-        *elements(buffer) = thread;
+        int64_t seen = 0;
+        if (device.info().hostAccessible)
+          *elements(buffer) = thread;
+        else
+          status |= services.write(call, buffer->data, &thread, sizeof thread);
         status |= launch(call, Add, {data, data, DpexSlot(thread)});
-        status |= services.wait(call);
-        mistakes += *elements(buffer) != 2 * thread;
+        status |= services.read(call, &seen, buffer->data, sizeof seen);
+        mistakes += seen != 2 * thread;
         // This is still queued when the block goes back, and would spoil a hasty new owner's value.
         status |= launch(call, Add, {data, data, 1000});
         services.release(call, buffer);
@@ -190,7 +321,7 @@ TEST_CASE("threads share a device, its kernels and its pool") {
     for (int64_t thread = 1; thread <= 4; ++thread)
       threads.emplace_back(work, thread);
   }
-  synchronizeAll();
+  device.queue().wait();
   CHECK(mistakes == 0);
   CHECK(device.queue().isIdle());
 }

@@ -10,8 +10,12 @@
 namespace dpex::runtime::test {
 namespace {
 
-constexpr std::array<DpexKernel, 5> kernels{
-    {{"add", "pp8"}, {"widen", "p1248"}, {"slow_store", "p88"}, {"check", "8f"}, {"missing", ""}}};
+constexpr std::array<DpexKernel, 6> kernels{{{"add", "pp8"},
+                                             {"widen", "p1248"},
+                                             {"slow_store", "p88"},
+                                             {"check", "8f"},
+                                             {"ignore", "pp"},
+                                             {"missing", ""}}};
 
 constexpr std::array<DpexSite, 2> sites{{{"IndexError", "index {} is negative", "model.py", 14},
                                          {"model:Trouble", "{{{}}} is not {}", "other.py", 3}}};
@@ -59,6 +63,18 @@ void run(Device &device, const Body &body, Completion completion) {
 DpexStatus launch(DpexCall *call, Kernel kernel, std::initializer_list<DpexSlot> arguments,
                   int64_t groups, int64_t groupSize) {
   return call->services->launch(call, kernel, groups, groupSize, std::data(arguments));
+}
+
+DeviceIntegers::DeviceIntegers(Device &device, const Integers &numbers)
+    : device(device),
+      block(device.pool().allocate(numbers.size() * sizeof(int64_t), FirstUse::Host)) {
+  device.queue().copy(block->data, numbers.data(), block->bytes);
+}
+
+Integers DeviceIntegers::read() const {
+  Integers numbers(block->bytes / sizeof(int64_t));
+  device.queue().copy(numbers.data(), block->data, block->bytes);
+  return numbers;
 }
 
 void *FakeDriver::allocate(size_t bytes) {

@@ -18,6 +18,7 @@ enum Kernel : uint8_t {
   Widen,     ///< (out, u8, u16, u32, u64): stores the four
   SlowStore, ///< (out, value, steps): out[0] = value, after a delay. It spoils out[1].
   Check,     ///< (index, failure): fails at KernelSite if the index is negative
+  Ignore,    ///< (out, unused): out[0] = 1
   Missing,   ///< Not in the image.
 };
 
@@ -38,6 +39,21 @@ DpexStatus launch(DpexCall *call, Kernel kernel, std::initializer_list<DpexSlot>
 inline DpexSlot slot(const void *pointer) { return reinterpret_cast<DpexSlot>(pointer); }
 inline int64_t *elements(const DpexBuffer *buffer) { return static_cast<int64_t *>(buffer->data); }
 
+using Integers = std::vector<int64_t>;
+
+/// A copy of some numbers in a device's memory.
+class DeviceIntegers {
+public:
+  DeviceIntegers(Device &device, const Integers &numbers);
+
+  DpexSlot at(int64_t index) const { return slot(block->data) + (index * sizeof(int64_t)); }
+  Integers read() const;
+
+private:
+  Device &device;
+  OwnedBlock block;
+};
+
 /// Runs nothing, and counts what it is asked.
 class FakeDriver final : public Driver {
 public:
@@ -50,8 +66,12 @@ public:
   void flush() override { ++flushes; }
   void wait() override;
 
-  DeviceInfo description{
-      .backend = "fake", .type = "cpu", .platform = "", .name = "fake", .memoryBytes = 8 << 20};
+  DeviceInfo description{.backend = "fake",
+                         .type = "cpu",
+                         .platform = "",
+                         .name = "fake",
+                         .memoryBytes = 8 << 20,
+                         .hostAccessible = true};
   std::map<void *, std::vector<std::byte>> allocations;
   size_t allocatedBytes = 0;
   uint64_t queued = 0;

@@ -33,6 +33,7 @@ private:
 
 TEST_CASE("a number counts the devices that match the rest of a spec") {
   std::vector<Device *> devices = allDevices();
+  std::erase_if(devices, [](Device *device) { return device->info().type != "cpu"; });
   CHECK(&selectDevice("cpu") == devices.front());
   for (const char *spec : {"host", "host:cpu", "host:0", "host:cpu:0"})
     CHECK(&selectDevice(spec) == devices.back());
