@@ -2,7 +2,8 @@
 find_package(SPIRV-Tools REQUIRED CONFIG)
 find_library(DPEX_OPENCL_LIBRARY OpenCL REQUIRED)
 
-add_library(dpex-strict-driver SHARED
+# Tests link this one, for Control.h.
+add_library(dpex-strict-core SHARED
   Commands.cpp
   Cpu.cpp
   Devices.cpp
@@ -11,13 +12,17 @@ add_library(dpex-strict-driver SHARED
   Modules.cpp
   Schedule.cpp
   Spirv.cpp)
-target_include_directories(dpex-strict-driver SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
-target_link_libraries(dpex-strict-driver PRIVATE dpex-level-zero-headers ${DPEX_OPENCL_LIBRARY}
-                                                 SPIRV-Tools)
-target_compile_options(dpex-strict-driver PRIVATE -O1 -Wno-missing-field-initializers)
+target_include_directories(dpex-strict-core SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
+target_link_libraries(dpex-strict-core PRIVATE dpex-level-zero-headers ${DPEX_OPENCL_LIBRARY}
+                                               SPIRV-Tools)
+target_compile_options(dpex-strict-core PRIVATE -O1 -Wno-missing-field-initializers)
 # The loader closes its drivers at exit, but the handler of faults must stay.
-target_link_options(dpex-strict-driver PRIVATE LINKER:-z,nodelete)
-set_target_properties(dpex-strict-driver PROPERTIES
+target_link_options(dpex-strict-core PRIVATE LINKER:-z,nodelete)
+
+# The loader opens this one.
+add_library(dpex-strict-driver SHARED Exports.cpp)
+target_link_libraries(dpex-strict-driver PRIVATE dpex-strict-core dpex-level-zero-headers)
+set_target_properties(dpex-strict-core dpex-strict-driver PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -26,8 +31,9 @@ find_library(DPEX_LEVEL_ZERO_LOADER NAMES libze_loader.so.1 REQUIRED)
 
 add_executable(dpex-strict-driver-tests Gpu.cpp RulesTest.cpp)
 target_compile_options(dpex-strict-driver-tests PRIVATE -O0 -Wno-missing-field-initializers)
-target_link_libraries(dpex-strict-driver-tests PRIVATE dpex-strict-driver dpex-level-zero-headers
+target_link_libraries(dpex-strict-driver-tests PRIVATE dpex-strict-core dpex-level-zero-headers
                       ${DPEX_LEVEL_ZERO_LOADER} SPIRV-Tools Catch2::Catch2WithMain)
+add_dependencies(dpex-strict-driver-tests dpex-strict-driver)
 # The loader reads its variables as it is loaded, which is before `main`.
 add_test(NAME strict-driver COMMAND ${CMAKE_COMMAND} -E env
          ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:dpex-strict-driver>

@@ -224,12 +224,4 @@ DPEX_TABLE(Context, ze_context_dditable_t) {
   return ZE_RESULT_SUCCESS;
 }
 
-// The loader takes no driver without these tables. It refuses calls of their functions itself.
-DPEX_TABLE(CommandQueue, ze_command_queue_dditable_t) { return ZE_RESULT_SUCCESS; }
-DPEX_TABLE(Fence, ze_fence_dditable_t) { return ZE_RESULT_SUCCESS; }
-DPEX_TABLE(Image, ze_image_dditable_t) { return ZE_RESULT_SUCCESS; }
-DPEX_TABLE(PhysicalMem, ze_physical_mem_dditable_t) { return ZE_RESULT_SUCCESS; }
-DPEX_TABLE(Sampler, ze_sampler_dditable_t) { return ZE_RESULT_SUCCESS; }
-DPEX_TABLE(VirtualMem, ze_virtual_mem_dditable_t) { return ZE_RESULT_SUCCESS; }
-
 } // namespace dpex::strict

@@ -50,11 +50,11 @@ void *checkStructure(const void *structure, ze_structure_type_t type,
 
 } // namespace dpex::strict
 
-/// Defines the function by which the loader gets a table. Any version will do: the loader's is
-/// newer than the headers', and tables only grow.
+/// Names the function that fills a table for the loader. Any version will do: the loader's is newer
+/// than the headers', and tables only grow.
 #define DPEX_TABLE(Group, Table)                                                                   \
-  extern "C" __attribute__((visibility("default"))) ze_result_t zeGet##Group##ProcAddrTable(       \
-      ze_api_version_t version, Table *table)
+  __attribute__((visibility("default"))) ze_result_t fill##Group##Table(ze_api_version_t version,  \
+                                                                        Table *table)
 
 #define DPEX_OFFER(Group, Function, body) table->pfn##Function = entry<"ze" #Group #Function, body>
 
