@@ -34,6 +34,12 @@ func.func @host(%buffer: !array.buffer, %large: i1) {
   // CHECK: kernel.launch "k" groups(%[[UNITS]]) streams(%arg1) {
   kernel.launch "k" groups(%units) streams(%large) {
   ^bb0(%group: index):
+    // CHECK: %[[ITEM:.*]] = kernel.local_id
+    %item = kernel.local_id
+    // CHECK: kernel.exchange %arg1, %[[UNITS]] from %[[ITEM]] : i1, index
+    %theirs:2 = kernel.exchange %large, %units from %item : i1, index
+    // CHECK: kernel.barrier
+    kernel.barrier
   }
   // CHECK: kernel.wait
   kernel.wait

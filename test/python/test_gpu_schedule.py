@@ -1,0 +1,109 @@
+"""The GPU schedules, forced on the CPU drivers."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+import dpex
+from dpex import _runtime, dpjit, prange
+from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_raises_like_numpy, sample
+
+OPENCL_DEVICES = [device for device in dpex.devices() if device.backend == "opencl"]
+
+
+@pytest.fixture(autouse=True, params=OPENCL_DEVICES, ids=lambda device: device.spec)
+def _gpu_schedule(request):
+    _runtime.override_settings(device=request.param, offload_always=True, gpu_schedule=True)
+    yield
+    _runtime.override_settings()
+
+
+def get_launches(function, *arguments):
+    """Check against NumPy, and give the kernels' names without the function's."""
+    with dpex.profile() as profile:
+        assert_matches_numpy(function, *arguments)
+    assert not profile.inlined
+    return [launch.name.removeprefix(f"{function.__name__}_") for launch in profile.launches]
+
+
+def disassemble(function, *arguments):
+    [image] = dpjit(function).compile(*arguments).spirv
+    return subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True).stdout
+
+
+def test_map_is_spread_over_groups():
+    def shift(a, b):
+        b[1:, 2:] = a[:-1, :-2] * 2
+
+    arguments = sample((ROWS, COLUMNS)), sample((ROWS, COLUMNS), seed=1)
+    assert get_launches(shift, *arguments) == ["0"]
+    text = disassemble(shift, *arguments)
+    assert b"LocalSize 64 1 1" in text
+    assert b"BuiltIn WorkgroupId" in text
+
+
+@pytest.mark.parametrize("size", [2, SIZE])
+def test_whole_array_reduces_by_groups_in_local_memory(size):
+    def summary(a):
+        return a.sum(), a.max(), a.argmin(), (a > 3).any()
+
+    assert get_launches(summary, sample(size)) == ["0", "0_total"]
+    text = disassemble(summary, sample(size))
+    assert b"OpTypePointer Workgroup" in text
+    assert b"OpControlBarrier" in text
+
+
+def test_group_takes_a_row_only_if_it_is_long():
+    def softmax(a):
+        weights = np.exp(a - a.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    assert get_launches(softmax, sample((ROWS, COLUMNS))) == ["0_rows"]
+    assert get_launches(softmax, sample((SIZE, 3))) == ["0"]
+
+
+def test_item_takes_a_column():
+    def spread(a):
+        return a.std(axis=0)
+
+    assert get_launches(spread, sample((ROWS, COLUMNS))) == ["0"]
+
+
+def test_serial_loop_over_elements_is_one_kernel():
+    def recur(a):
+        for i in range(1, len(a)):
+            a[i] += 0.5 * a[i - 1]
+
+    assert get_launches(recur, sample(SIZE)) == ["serial_0"]
+
+
+def test_numbers_pass_from_kernel_to_kernel_through_loops_and_branches():
+    def normalise(a, steps):
+        scale = 1.0
+        for step in range(steps):
+            a *= scale
+            scale = 1 / np.abs(a).max() if step % 2 else scale + a[step]
+        a[0] = scale
+
+    assert_matches_numpy(normalise, sample(SIZE), 5)
+
+
+def test_failure_in_a_kernel_with_barriers_is_raised():
+    def gather(a, where):
+        total = 0.0
+        for i in prange(len(where)):
+            total += a[where[i]]
+        return total
+
+    where = np.zeros(SIZE, int)
+    where[777] = 50
+    assert_raises_like_numpy(IndexError, "index 50 is out of bounds", gather, sample(50), where)
+    assert_matches_numpy(gather, np.arange(1.0, 52.0), where)
+
+
+def test_float32_program_has_no_float64():
+    def decay(a, rate):
+        return np.exp(-a * rate) + 0.5, (a * a).sum()
+
+    assert b"OpTypeFloat 64" not in disassemble(decay, sample(SIZE, np.float32), 0.25)
