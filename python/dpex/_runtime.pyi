@@ -92,6 +92,19 @@ class ndarray:  # noqa: N801
     def __index__(self) -> int: ...
     def __float__(self) -> float: ...
     def __complex__(self) -> complex: ...
+    def _locate(self) -> tuple[int, bool]:
+        """Give the first element's address, and whether the array is read-only."""
+
+    def _view(
+        self,
+        dtype: np.dtype[Any],
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        address: int,
+        writable: bool,
+        /,
+    ) -> ndarray:
+        """Give a view of the same allocation. Nothing checks that it lies within it."""
 
 @final
 class Survey:

@@ -5,13 +5,13 @@ import platform
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
-import dpex
+import strict
 
-STRICT_DRIVER = Path(dpex.__file__).parents[2] / "lib/libdpex-strict-driver.so"
+pytestmark = pytest.mark.skipif(not strict.IS_BUILT, reason="built without Level Zero's headers")
+
 GPUS = ["level_zero:gpu:0", "level_zero:gpu:1"]
 CPUS = [f"opencl:cpu:{k}" for k in range(2 if platform.machine() == "x86_64" else 1)]
 LIST = "import dpex; print(*(d.spec for d in dpex.devices()))"
@@ -20,7 +20,7 @@ LIST = "import dpex; print(*(d.spec for d in dpex.devices()))"
 def run(source, selector="", **variables):
     ours = ("DPEX_", "ZE_", "ZEL_")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)} | {
-        "ZE_ENABLE_ALT_DRIVERS": str(STRICT_DRIVER),
+        **strict.ENVIRONMENT,
         "DPEX_STRICT_DEVICES": "2",
         "DPEX_STRICT_SUB_DEVICES": "2",
         "ONEAPI_DEVICE_SELECTOR": selector,
@@ -95,7 +95,9 @@ def test_the_selector_limits_all_but_the_host(selector, specs):
 
 
 def test_the_selector_counts_all_devices_and_a_spec_those_that_are_left():
-    source = "from dpex import _runtime; print(*_runtime.survey_backend('level_zero').selector_names)"
+    source = (
+        "from dpex import _runtime; print(*_runtime.survey_backend('level_zero').selector_names)"
+    )
     assert run(source, "level_zero:1,1.*;!level_zero:1.0").split() == [
         "level_zero:1",
         "level_zero:1.1",
@@ -142,8 +144,10 @@ def test_a_malformed_selector_is_an_error_at_first_use(spec):
         "import numba, scipy.linalg",
         "import dpex._compiler",
         "import ctypes; ctypes.CDLL('libze_loader.so.1', ctypes.RTLD_GLOBAL).zeInit(0)",
-        "import ctypes; n = ctypes.c_uint(); "
-        "ctypes.CDLL('libOpenCL.so.1', ctypes.RTLD_GLOBAL).clGetPlatformIDs(0, None, ctypes.byref(n))",
+        (
+            "from ctypes import *; "
+            "CDLL('libOpenCL.so.1', RTLD_GLOBAL).clGetPlatformIDs(0, None, byref(c_uint()))"
+        ),
     ],
     ids=["numba", "compiler", "level_zero", "opencl"],
 )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import dpex
+import strict
 from dpex._doctor import checks, system
 
 VENDORS = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
@@ -65,6 +66,28 @@ def test_each_device_is_described_and_checked():
             assert f"Device {device.spec}: {device.name}" in done.stdout
             assert device.spec in summary(done)
     assert "copies; float32; float64; reductions and matmul" in done.stdout
+
+
+def doctor_on_gpu(**variables):
+    if not strict.IS_BUILT:
+        pytest.skip("built without Level Zero's headers")
+    return doctor(ONEAPI_DEVICE_SELECTOR="level_zero:*", **strict.ENVIRONMENT, **variables)
+
+
+@pytest.mark.parametrize("has_float64", [True, False])
+def test_a_gpu_passes(has_float64):
+    done = doctor_on_gpu(DPEX_STRICT_FLOAT64=str(int(has_float64)))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert summary(done) == "passed level_zero:gpu:0, host"
+    gpu = done.stdout.partition("Device level_zero:gpu:0")[2].partition("Backend")[0]
+    assert ("float32; float64" in gpu) == has_float64
+
+
+def test_a_gpu_that_loses_a_launch_fails():
+    done = doctor_on_gpu(DPEX_STRICT_FAIL="zeCommandListAppendLaunchKernel")
+    assert done.returncode == 1
+    assert "float32: DeviceError: zeCommandListAppendLaunchKernel failed" in done.stdout
+    assert summary(done) == "passed host FAILED level_zero:gpu:0"
 
 
 def test_a_missing_driver_is_named_with_a_remedy(vendors):

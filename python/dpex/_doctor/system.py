@@ -82,7 +82,7 @@ def advise(specs: list[str], loaders: set[str], gpus: list[Path]) -> Iterator[st
         if not node.exists():
             yield f"There is an Intel GPU, but no {node}. Give a container --device /dev/dri."
         elif not os.access(node, os.R_OK | os.W_OK):
-            yield f"You may not open {node}, an Intel GPU. Join the group that owns it, often render."
+            yield f"You may not open {node}, an Intel GPU. Join its group, often render."
     if gpus and "level_zero" not in loaders:
         yield (
             "For the Intel GPU, install the Level Zero loader: level-zero from conda-forge, or "
