@@ -1,6 +1,9 @@
 """Programs at the edges of the analyses, each cut down to one fault that it guards against."""
 
+import sys
+
 import numpy as np
+import pytest
 
 import dpex
 from dpex import prange
@@ -46,3 +49,11 @@ def test_prange_update_that_loads_its_index_twice(mode):
 
     hits, keys = np.zeros(3, np.int64), np.arange(SIZE) % 3
     assert_matches_numpy(count, hits, keys, np.zeros(SIZE), launches=False)
+
+
+@pytest.mark.parametrize("step", [sys.maxsize, -sys.maxsize - 1, 3, -3])
+def test_a_huge_step_takes_one_element(on_host, step):
+    def take(a, step):
+        return a[::step], a[5:5:step], len(range(2, len(a), max(step, 1)))
+
+    assert_matches_numpy(take, np.arange(100), step)

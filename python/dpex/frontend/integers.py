@@ -313,4 +313,6 @@ def divide(left: Int, right: Int) -> tuple[Int, Int]:
 
 def count_steps(distance: Int, step: Int) -> Int:
     """Give how many of 0, ``step``, 2 ``step``... lie below ``distance``, for a positive step."""
+    if not isinstance(step, int) or step > 2**61:
+        step = minimum(step, maximum(distance, 1))  # the same count, and the sum cannot overflow
     return (maximum(distance, 0) + (step - 1)) // step

@@ -115,7 +115,7 @@ def slice_axis(
     falling_end = -1 if stop is None else lower(stop, -1)
     falls = less(step, 0)
     distance = select(falls, falling_first - falling_end, rising_end - rising_first)
-    count = integers.count_steps(distance, select(falls, -step, step))
+    count = integers.count_steps(distance, select(falls, -maximum(step, -(2**61)), step))
     return select(falls, falling_first, rising_first), step, count
 
 
