@@ -217,7 +217,7 @@ def in_place(a):
         (ValueError, "inplace matrix multiplication", in_place),
         (ValueError, "shapes (5,6) and (5,6) not aligned: 6 (dim 1)", lambda a: np.dot(a, a)),
         (ValueError, "output array is not acceptable", lambda a: np.dot(a, a[0], a[:, 0])),
-        (ValueError, "output has shape (5,6)", lambda a: np.matmul(a, a.T, a)),
+        (ValueError, "the output has shape (5,6)", lambda a: np.matmul(a, a.T, a)),
         (TypeError, "Cannot cast output", lambda a: np.matmul(a, a[0], a[:, 0] > 0)),
         (ValueError, "shape-mismatch for sum", lambda a: np.tensordot(a, a, 1)),
         (ValueError, "3-dimensional vectors", lambda a: np.cross(a, a)),

@@ -207,9 +207,9 @@ def test_errors(exception, message, function):
     ("message", "function"),
     [
         ("a size that is 1 only at run time", lambda a: a[2:].squeeze()),
-        ("order 'K' is supported only for contiguous arrays", lambda a: a[:, ::2].ravel("K")),
-        ("this mode of `numpy.pad`", lambda a: np.pad(a, 1, "mean")),
-        ("one position only", lambda a: np.insert(a, [1, 2], 0)),
+        ("with these strides", lambda a: np.broadcast_to(a[0], (3, len(a[0]))).ravel("K")),
+        ("this mode of `numpy.pad`", lambda a: np.pad(a, 1, np.sum)),
+        ("as their one position", lambda a: np.insert(a, [1], [2, 3])),
     ],
 )
 def test_refusals(message, function):

@@ -41,7 +41,7 @@ def _swapaxes(a: Any, axis1: Any, axis2: Any) -> Array:
     return views.transpose(a, [{first: second, second: first}.get(k, k) for k in range(a.ndim)])
 
 
-@function(np.matrix_transpose)
+@function(np.matrix_transpose, np.linalg.matrix_transpose)
 @attribute("mT")
 def _matrix_transpose(x: Any, /) -> Array:
     x = as_array(x)

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers
-from ..frontend.builder import all_of
+from ..frontend.builder import all_of, any_of
 from ..frontend.control import branch
 from ..frontend.maps import elementwise
 from ..frontend.operators import operate
 from ..frontend.scalars import BOOL, boolean, cast, dtype_of, nonzero, python_type, result_type
 from ..frontend.table import function, functions
 from ..frontend.values import as_array, as_operand, truth
+from ._arguments import same_shape
 
 
 def _everywhere(tests: Any) -> Any:
@@ -51,5 +52,13 @@ def _array_equal(a1: Any, a2: Any, equal_nan: Any = False) -> Any:
     def element(x: Any, y: Any) -> Any:
         return (x == y) | _both_nan(x, y) & nans_match
 
-    alike = all_of(left.ndim == right.ndim, *map(integers.equal, left.shape, right.shape))
+    alike = same_shape(left.shape, right.shape)
     return branch(alike, lambda: _everywhere(elementwise(element, left, right)), lambda: False)
+
+
+@function(np.array_equiv)
+def _array_equiv(a1: Any, a2: Any) -> Any:
+    left, right = as_array(a1), as_array(a2)
+    sizes = zip(reversed(left.shape), reversed(right.shape), strict=False)
+    fits = (any_of(*map(integers.equal, (m, m, n), (n, 1, 1))) for m, n in sizes)
+    return branch(all_of(*fits), lambda: _everywhere(left == right), lambda: False)

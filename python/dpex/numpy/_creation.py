@@ -10,7 +10,7 @@ from ..frontend import integers
 from ..frontend.arrays import Array, allocate
 from ..frontend.broadcasting import require_broadcast
 from ..frontend.builder import all_of, any_of
-from ..frontend.checks import check, fail, refuse
+from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.iteration import Range
 from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
 from ..frontend.operators import operate
@@ -28,12 +28,13 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
-from ..frontend.table import function, method
+from ..frontend.table import function, functions, method
 from ..frontend.values import (
     ArrayProxy,
     as_array,
     as_dtype,
     as_element,
+    as_index,
     as_number,
     as_operand,
     as_order,
@@ -205,3 +206,22 @@ def _copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -
         return select(element_at(mask, dst.shape, point), new, dst.load(point))
 
     overwrite(dst, element)
+
+
+@function(np.asarray_chkfinite)
+def _asarray_chkfinite(a: Any, dtype: Any = None, order: Any = None) -> Any:
+    array = functions[np.asarray].call([a, dtype, order], {})
+    finite = functions[np.all].call([np.isfinite(array)], {})
+    check(nonzero(finite), ValueError, "array must not contain infs or NaNs")
+    return array
+
+
+@function(np.fromiter)
+def _fromiter(iter: Any, dtype: Any, count: Any = -1) -> Any:
+    items = iter if isinstance(iter, Array) else functions[list].call([iter], {})
+    array, wanted = functions[np.array].call([items, as_dtype(dtype)], {}), as_index(count)
+    check(array.ndim == 1, ValueError, "setting an array element with a sequence.")
+    check(integers.at_most(wanted, array.size), ValueError, "iterator too short")
+    whole = any_of(integers.less(wanted, 0), integers.equal(wanted, array.size))
+    refuse_unless(whole, "`numpy.fromiter` is not supported for a part of an iterator")
+    return array

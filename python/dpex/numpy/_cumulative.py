@@ -15,7 +15,8 @@ from ..frontend.scans import flat_element, scan
 from ..frontend.table import function, method, ufunc_method
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_axes, as_index, static
-from ._reductions import deliver, reduce_with, reduction_dtype
+from ._arguments import deliver
+from ._reductions import reduce_with, reduction_dtype
 from ._taking import as_integers
 
 _ASSOCIATIVE = {

@@ -8,15 +8,16 @@ import numpy as np
 
 from ..frontend import integers, views
 from ..frontend.arrays import Array, allocate, order_like
-from ..frontend.checks import check
+from ..frontend.checks import check, refuse
 from ..frontend.integers import Int
-from ..frontend.maps import assign, copy, shape_of
+from ..frontend.maps import assign, copy, elementwise, shape_of
 from ..frontend.operators import operate
-from ..frontend.scalars import FLOAT64
+from ..frontend.scalars import FLOAT64, Scalar, result_type, select
 from ..frontend.table import function, functions
-from ..frontend.values import as_array, as_axes, as_axis, as_index, as_operand, static
+from ..frontend.values import as_array, as_axes, as_axis, as_index, as_number, as_operand, static
 from ._axes import along_axis, broadcast_to
 from ._joining import concatenate
+from ._reshaping import flat_for_reading
 
 
 def _runs(a: Array, axis: int, count: int) -> list[Array]:
@@ -127,3 +128,33 @@ def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
         widths = _diff(x, axis=axis)
     before, after = _runs(y, along, 2)
     return functions[np.sum].call([(after + before) * widths / 2.0, axis], {})
+
+
+@function(np.ediff1d)
+def _ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
+    before, after = _runs(flat_for_reading(ary), 0, 2)
+    steps = after - before
+    if to_begin is None and to_end is None:
+        return steps
+    parts = [flat_for_reading(x) for x in (to_begin, steps, to_end) if x is not None]
+    return concatenate(parts, dtype=steps.dtype)
+
+
+@function(np.unwrap)
+def _unwrap(p: Any, discont: Any = None, axis: Any = -1, *, period: Any = 2 * np.pi) -> Array:
+    p, period = as_array(p), as_number(period)
+    steps, axis = _diff(p, axis=axis), as_axis(axis, p.ndim)
+    dtype, half = result_type(steps, period), operate(operator.truediv, period, 2)
+    if dtype.kind != "f":
+        refuse(f"`numpy.unwrap` is not supported for {dtype}", "Use a float as the period.")
+    least = half if discont is None else as_number(discont)
+
+    def correction(step: Scalar) -> Any:
+        wrapped = (step + half) % period - half
+        wrapped = select((wrapped == operate(operator.neg, half)) & (step > 0), -wrapped, wrapped)
+        return select(abs(step) < least, 0, wrapped - step)
+
+    result = copy(p, dtype)
+    totals = functions[np.cumsum].call([elementwise(correction, steps), axis], {})
+    assign(_runs(result, axis, 2)[1], _runs(p, axis, 2)[1] + totals)
+    return result

@@ -13,8 +13,9 @@ from ..frontend.checks import check, fail
 from ..frontend.integers import Int
 from ..frontend.table import function
 from ..frontend.values import as_dtype, static
+from ._arguments import deliver
 from ._contraction import Factor, Labels, contract
-from ._products import array_of, deliver
+from ._products import array_of
 
 # In the order of the numbers that stand for them.
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase

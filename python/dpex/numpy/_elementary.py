@@ -6,12 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.checks import refuse
-from ..frontend.maps import elementwise
-from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, dtype_of, libm, reinterpret, select
-from ..frontend.table import function
+from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, libm, reinterpret, select
 from ..frontend.ufuncs import loop
-from ..frontend.values import as_operand
 
 _ufunc: np.ufunc
 for _ufunc in (
@@ -72,17 +68,3 @@ def _ldexp(x: Scalar, places: Scalar) -> Any:
     # Two factors reach all exponents, and only the second product can round.
     first, second = (reinterpret(n + 1023 << 52, FLOAT64) for n in (total >> 1, total + 1 >> 1))
     return fraction * first * second
-
-
-def _special(name: str) -> None:
-    @function(f"scipy.special.{name}")
-    def implementation(x: Any, /) -> Any:
-        x = as_operand(x)
-        if dtype_of(x).kind == "c":
-            refuse(f"`scipy.special.{name}` is not supported for complex numbers")
-        dtype = dtype_of(x) if dtype_of(x).kind == "f" else FLOAT64
-        return elementwise(lambda element: libm(name, cast(element, dtype)), x)
-
-
-_special("erf")
-_special("erfc")

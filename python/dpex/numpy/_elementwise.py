@@ -1,6 +1,5 @@
 """Elementwise functions that are not ufuncs."""
 
-import functools
 import sys
 from typing import Any
 
@@ -9,7 +8,6 @@ import numpy as np
 from ..frontend import integers, selections
 from ..frontend.arrays import Array
 from ..frontend.checks import check, fail, refuse
-from ..frontend.control import loop
 from ..frontend.maps import assign, elementwise
 from ..frontend.scalars import (
     FLOAT64,
@@ -17,7 +15,6 @@ from ..frontend.scalars import (
     as_python,
     cast,
     coerce,
-    dtype_of,
     python_type,
     result_type,
     select,
@@ -25,16 +22,8 @@ from ..frontend.scalars import (
 from ..frontend.table import function, functions, method
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_index, as_operand, definite, static, truth
+from ._arguments import as_strong
 from ._complex import pair
-
-# A polynomial up to this long is straight-line code, which vectorises and fuses.
-_MAX_UNROLLED = 32
-
-
-def _strong(x: Any) -> Any:
-    """Give an operand the dtype that ``np.asarray`` would."""
-    x = as_operand(x)
-    return x if isinstance(x, Array) else cast(x, dtype_of(x))
 
 
 @function(np.where)
@@ -70,7 +59,7 @@ def _clip(
 
 @method("clip")
 def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
-    a, low, high = _strong(a), definite(min), definite(max)
+    a, low, high = as_strong(a), definite(min), definite(max)
     if a.dtype.kind in "iu":
         # A Python int beyond the dtype's range, on its own side, clips nothing.
         limits = np.iinfo(a.dtype)
@@ -92,7 +81,7 @@ def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> A
 @function(np.round, np.around)
 @method("round")
 def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
-    a, digits = _strong(a), static(as_index(decimals), "`decimals`")
+    a, digits = as_strong(a), static(as_index(decimals), "`decimals`")
     if a.dtype.kind == "b":
         refuse("`numpy.round` is not supported for bool")
     if out is not None and getattr(out, "dtype", None) != a.dtype:
@@ -116,18 +105,18 @@ def _conjugate(a: Any) -> Any:
     return np.conjugate(a) if a.dtype.kind == "c" else a
 
 
-function(np.fix)(lambda x: np.trunc(_strong(x)))
-function(np.iscomplex)(lambda x: elementwise(lambda z: z.imag != 0, _strong(x)))
+function(np.fix)(lambda x: np.trunc(as_strong(x)))
+function(np.iscomplex)(lambda x: elementwise(lambda z: z.imag != 0, as_strong(x)))
 
 
 @function(np.isreal)
 def _isreal(x: Any) -> Any:
-    real = elementwise(lambda z: z.imag == 0, _strong(x))
+    real = elementwise(lambda z: z.imag == 0, as_strong(x))
     return as_python(real) if python_type(x) else real
 
 
 def _is_infinity(x: Any, infinity: float) -> Any:
-    x = _strong(x)
+    x = as_strong(x)
     check(x.dtype.kind != "c", TypeError, "the sign of a complex infinity would be ambiguous")
     return x == infinity
 
@@ -142,7 +131,7 @@ def _angle(z: Any, deg: Any = False) -> Any:
         angle = np.arctan2(x.imag if x.dtype.kind == "c" else 0, x.real)
         return select(truth(deg), angle * (180 / np.pi), angle)
 
-    return elementwise(element, _strong(z))
+    return elementwise(element, as_strong(z))
 
 
 @function(np.sinc)
@@ -151,14 +140,14 @@ def _sinc(x: Any) -> Any:
         angle = np.pi * number
         return select(angle, np.sin(angle) / angle, 1)
 
-    return elementwise(element, _strong(x))
+    return elementwise(element, as_strong(x))
 
 
 @function(np.nan_to_num)
 def _nan_to_num(
     x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
-    a = _strong(x)
+    a = as_strong(x)
 
     def element(number: Scalar, *stand_ins: Any) -> Any:
         if number.dtype.kind == "c":
@@ -178,21 +167,3 @@ def _nan_to_num(
     if given:
         assign(x, result)
     return x if x.ndim else result
-
-
-@function(np.polyval)
-def _polyval(p: Any, x: Any) -> Any:
-    coefficients, points = as_array(p), _strong(x)
-    if coefficients.ndim != 1:
-        refuse("`numpy.polyval` is supported only for a vector of coefficients")
-    count, dtype = coefficients.size, result_type(coefficients, points)
-
-    def element(at: Scalar) -> Any:
-        def step(k: Any, total: Any) -> Any:
-            return total * at + coefficients.load([k])
-
-        if isinstance(count, int) and count <= _MAX_UNROLLED:
-            return functools.reduce(lambda total, k: step(k, total), range(count), cast(0, dtype))
-        return loop(0, count, cast(0, dtype), step)
-
-    return elementwise(element, points)

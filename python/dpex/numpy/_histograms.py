@@ -1,16 +1,20 @@
 """Counting into bins."""
 
+import functools
+import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..frontend import integers, maps, sorting, table, views
-from ..frontend.arrays import Array, Point
+from ..frontend.arrays import Array, Point, c_order, dense_strides
 from ..frontend.builder import Bit, all_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.counting import tally
 from ..frontend.integers import Int
 from ..frontend.iteration import Range
+from ..frontend.operators import tracked
 from ..frontend.scalars import (
     BOOL,
     FLOAT16,
@@ -28,12 +32,15 @@ from ..frontend.scalars import (
 )
 from ..frontend.table import function
 from ..frontend.values import as_array, as_index, as_number, definite, is_index
-from ._reductions import as_flag, inexact, reduce_with
+from ._arguments import as_flag, same_shape
+from ._reductions import inexact, reduce_with
 from ._reshaping import flat_for_reading
 from ._sorting import any_neighbours, as_vector
 
 type _Place = tuple[Int, Bit]
 """A bin, and whether the element lies in any."""
+
+_BINS_MISMATCH = "The dimension of bins must be equal to the dimension of the sample x."
 
 
 def _require_real_weights(weights: Array, size: Int) -> None:
@@ -73,13 +80,13 @@ def _as_samples(a: Any) -> Array:
     return samples
 
 
-def _as_pair(items: Any, message: str) -> tuple[Any, Any]:
+def _as_items(items: Any, count: int, message: str) -> Sequence[Any]:
     if isinstance(items, Array) and items.ndim:
-        check(integers.equal(items.shape[0], 2), ValueError, message)
-        return views.take(items, 0, 0), views.take(items, 0, 1)
+        check(integers.equal(items.shape[0], count), ValueError, message)
+        return [views.take(items, 0, k) for k in range(count)]
     check(isinstance(items, tuple | list), TypeError, message)
-    check(len(items) == 2, ValueError, message)
-    return items[0], items[1]
+    check(len(items) == count, ValueError, message)
+    return list(items)
 
 
 def _limits(samples: Array, given: Any) -> tuple[Number, Number]:
@@ -92,7 +99,7 @@ def _limits(samples: Array, given: Any) -> tuple[Number, Number]:
             for ufunc, start, fallback in zip(extremes, (np.inf, -np.inf), (0, 1), strict=True)
         )
     else:
-        pair = _as_pair(given, "the range must be a pair of numbers")
+        pair = _as_items(given, 2, "the range must be a pair of numbers")
         first, last = (as_number(definite(limit)) for limit in pair)
         message = "max must be larger than min in range parameter."
         check(nonzero(~(cast(first, FLOAT64) > cast(last, FLOAT64))), ValueError, message)
@@ -178,7 +185,7 @@ def _histogram(
     a = _as_samples(a)
     if (weights := definite(weights)) is not None:
         weights = as_array(weights)
-        alike = weights.ndim == a.ndim and all_of(*map(integers.equal, weights.shape, a.shape))
+        alike = same_shape(weights.shape, a.shape)
         check(alike, ValueError, "weights should have the same shape as a.")
         weights = flat_for_reading(weights)
     samples, dtype = flat_for_reading(a), INT64 if weights is None else weights.dtype
@@ -202,55 +209,92 @@ def _histogram(
     return counts / widths / reduce_with(np.add, counts), edges
 
 
-def _bins_of_two_axes(bins: Any) -> tuple[Any, Any]:
+def _bins_of_two_axes(bins: Any) -> Sequence[Any]:
     bins = _given_edges(bins) if isinstance(bins, Range | range) else bins
     shape = (len(bins),) if isinstance(bins, tuple | list) else maps.shape_of(bins)
     if len(shape) > 1 or shape in ((1,), (2,)):
-        message = "The dimension of bins must be equal to the dimension of the sample x."
-        return _as_pair(bins, message)
+        return _as_items(bins, 2, _BINS_MISMATCH)
     if shape:
         message = "an array of two elements or fewer is not supported as the `bins` of both axes"
         refuse_unless(integers.less(2, shape[0]), message, "Pass a tuple.")
     return bins, bins
 
 
-@function(np.histogram2d)
-def _histogram2d(
-    x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
-) -> tuple[Array, Array, Array]:
-    x, y = as_vector(_as_samples(x)), as_vector(_as_samples(y))
-    check(integers.equal(x.size, y.size), ValueError, "x and y must have the same length.")
-    dtype = np.result_type(x.dtype, y.dtype)
-    x, y = maps.copy(x, dtype), maps.copy(y, dtype)
-    ranges = (None, None) if (range := definite(range)) is None else range
-    ranges = _as_pair(ranges, "range argument must have one entry per dimension")
+def _count_in_grid(
+    columns: Sequence[Array], bins: Sequence[Any], ranges: Any, density: Any, weights: Any
+) -> tuple[Array, list[Array]]:
+    """Make a histogram of points, given a vector for each of their coordinates."""
+    size, dtype = columns[0].size, result_type(*columns)
+    for column in columns:
+        check(integers.equal(column.size, size), ValueError, "x and y must have the same length.")
+    columns = [maps.copy(column, dtype) for column in columns]
+    message = "range argument must have one entry per dimension"
+    ranges = [None] * len(columns) if ranges is None else _as_items(ranges, len(columns), message)
 
     def edges_for(samples: Array, bins: Any, limits: Any) -> Array:
         if (edges := _given_edges(bins)) is not None:
             return edges
         if limits is None and inexact(dtype) != FLOAT64:
             message = f"a histogram of no {dtype} numbers needs a `range`"
-            refuse_unless(integers.less(0, x.size), message)
+            refuse_unless(integers.less(0, size), message)
         return _equal_edges(_limits(samples, limits), bins)
 
-    across, down = map(edges_for, (x, y), _bins_of_two_axes(definite(bins)), ranges)
-    rows, columns = _count_of(across), _count_of(down)
-    if (weights := definite(weights)) is not None:
-        _require_real_weights(weights := as_vector(weights), x.size)
+    edges = list(map(edges_for, columns, bins, ranges))
+    shape = tuple(map(_count_of, edges))
+    cells, strides = integers.product(shape), dense_strides(shape, c_order(len(shape)))
+    if weights is not None:
+        _require_real_weights(weights := as_vector(weights), size)
 
     def entry(i: Int) -> tuple[Int, Number]:
-        row, in_rows = _place_by_search(across, x.load([i]))
-        column, in_columns = _place_by_search(down, y.load([i]))
-        index = integers.select(all_of(in_rows, in_columns), row * columns + column, rows * columns)
-        return index, 1 if weights is None else weights.load([i])
+        index: Int = 0
+        inside: Bit = True
+        for column, lines, stride in zip(columns, edges, strides, strict=True):
+            place, found = _place_by_search(lines, column.load([i]))
+            index, inside = index + place * stride, all_of(inside, found)
+        return integers.select(inside, index, cells), 1 if weights is None else weights.load([i])
 
-    flat = tally(x.size, rows * columns, entry, FLOAT64)
-    counts = views.restride(flat, (rows, columns), (columns, 1))
+    flat = tally(size, cells, entry, FLOAT64)
+    counts = views.restride(flat, shape, strides)
     if not as_flag(density, "density"):
-        return counts, across, down
+        return counts, edges
     total = reduce_with(np.add, flat)
 
-    def density_at(point: Point) -> Number:
-        return counts.load(point) / _width(across, point[0]) / _width(down, point[1]) / total
+    def density_at(point: Point) -> Any:
+        return functools.reduce(operator.truediv, map(_width, edges, point), counts.load(point)) / total
 
-    return maps.generate(counts.shape, density_at), across, down
+    return maps.generate(shape, density_at), edges
+
+
+@function(np.histogram2d)
+def _histogram2d(
+    x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> tuple[Array, ...]:
+    columns = [as_vector(_as_samples(column)) for column in (x, y)]
+    counts, edges = _count_in_grid(columns, _bins_of_two_axes(bins), range, density, weights)
+    return counts, *edges
+
+
+def _columns(points: Array, *per_axis: Any) -> Sequence[Any]:
+    """Their number is the histogram's rank, which an argument with an item for each may tell."""
+    told = (len(items) for items in per_axis if isinstance(items, tuple | list))
+    count = points.shape[1] if isinstance(points.shape[1], int) else next(told, None)
+    if count is None:
+        message = "the rank of this histogram must be known at compile time"
+        refuse(message, "Give `bins` as a tuple, with an item for each axis.")
+    return _as_items(views.transpose(points, (1, 0)), count, _BINS_MISMATCH)
+
+
+@function(np.histogramdd)
+def _histogramdd(
+    sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> tuple[Array, list[Array]]:
+    if isinstance(sample, Array):
+        check(sample.ndim in (1, 2), ValueError, "the sample must have one or two axes")
+        sample = _columns(sample, bins, range) if sample.ndim == 2 else [sample]
+    columns = [sample] if all(map(is_number, sample)) else sample
+    columns = [as_vector(_as_samples(column)) for column in columns]
+    bins = (
+        [bins] * len(columns) if is_number(bins) else _as_items(bins, len(columns), _BINS_MISMATCH)
+    )
+    counts, edges = _count_in_grid(columns, bins, range, density, weights)
+    return counts, tracked(edges)

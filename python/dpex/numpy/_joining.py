@@ -8,15 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, allocate, order_like
-from ..frontend.builder import all_of
-from ..frontend.checks import check, fail, refuse
+from ..frontend import integers, sorting, views
+from ..frontend.arrays import Array, Point, allocate, order_like
+from ..frontend.builder import all_of, any_of
+from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.iteration import Generator, ItemIterator, unpack
-from ..frontend.maps import assign, copy, generate
+from ..frontend.maps import assign, copy, for_each, generate
 from ..frontend.operators import get_item, set_item, tracked
-from ..frontend.scalars import BOOL, cast, coerce, is_number, python_type, result_type
+from ..frontend.scalars import (
+    BOOL,
+    INT64,
+    cast,
+    coerce,
+    is_number,
+    python_type,
+    result_type,
+    to_int,
+)
 from ..frontend.table import function
 from ..frontend.values import (
     as_array,
@@ -24,14 +33,19 @@ from ..frontend.values import (
     as_dtype,
     as_index,
     as_operand,
+    as_order,
     definite,
     is_index,
     static,
 )
+from ._arguments import replaced
 from ._axes import expand_dims, moveaxis, with_depth, with_rank
 from ._dtypes import require_castable
 from ._grids import spaced
 from ._reshaping import copy_with_shape, flat_for_reading
+from ._sorting import positions_like
+
+_OUT_OF_BOUNDS = "index {} is out of bounds for axis {} with size {}"
 
 
 def _members(arrays: Any) -> list[Any]:
@@ -216,14 +230,40 @@ def _delete(arr: Any, obj: Any, axis: Any = None) -> Any:
     return get_item(a, _along(axis, kept))
 
 
+def _insert_at_each(a: Array, obj: Any, values: Any, axis: int) -> Array:
+    if isinstance(obj, slice) or (places := as_array(obj)).dtype.kind != "i" or places.ndim != 1:
+        refuse("`numpy.insert` takes an integer, or a vector of signed integers")
+    size, count = a.shape[axis], places.size
+    items = with_rank(as_array(values, a.dtype), a.ndim)
+    # At a single position NumPy inserts all the values.
+    message = "`numpy.insert` of several values needs an integer as their one position"
+    refuse_unless(any_of(integers.unequal(count, 1), integers.equal(items.shape[axis], 1)), message)
+
+    def position(point: Point) -> Any:
+        at = to_int(places.load(point))
+        within = all_of(integers.at_most(-size, at), integers.at_most(at, size))
+        check(within, IndexError, _OUT_OF_BOUNDS, at, axis, size)
+        return cast(integers.select(integers.less(at, 0), at + size, at), INT64)
+
+    ordered, order = sorting.sort(generate((count,), position), positions_like((count,)))
+    targets = allocate((count,), INT64)
+    for_each((count,), lambda p: targets.store([to_int(order.load(p))], ordered.load(p) + p[0]))
+    old = generate((size + count,), lambda _: cast(True, BOOL))
+    set_item(old, targets, False)
+    result = allocate(replaced(a.shape, axis, size + count), a.dtype, as_order("A", a.ndim, a))
+    set_item(result, _along(axis, targets), items)
+    set_item(result, _along(axis, old), a)
+    return result
+
+
 @function(np.insert)
 def _insert(arr: Any, obj: Any, values: Any, axis: Any = None) -> Array:
     a, axis = _array_and_axis(arr, axis)
     if not is_index(obj):
-        refuse("`numpy.insert` is supported for one position only", "Use numpy.concatenate.")
+        return _insert_at_each(a, obj, values, axis)
     size, at = a.shape[axis], as_index(obj)
     within = all_of(integers.at_most(-size, at), integers.at_most(at, size))
-    check(within, IndexError, "index {} is out of bounds for axis {} with size {}", at, axis, size)
+    check(within, IndexError, _OUT_OF_BOUNDS, at, axis, size)
     items = moveaxis(with_rank(as_array(values, a.dtype), a.ndim), 0, axis)
     added = allocate((*a.shape[:axis], items.shape[axis], *a.shape[axis + 1 :]), a.dtype)
     assign(added, items)
@@ -274,3 +314,9 @@ _splitter(np.array_split, evenly=False)
 _fixed_splitter(np.vsplit, 0, 2)
 _fixed_splitter(np.hsplit, 1, 1)
 _fixed_splitter(np.dsplit, 2, 3)
+
+
+@function(np.unstack)
+def _unstack(x: Any, /, *, axis: Any = 0) -> tuple[Any, ...]:
+    check((x := as_array(x)).ndim > 0, ValueError, "Input array must be at least 1-d.")
+    return tuple(unpack(moveaxis(x, axis, 0)))

@@ -12,7 +12,8 @@ from ..frontend.control import branch
 from ..frontend.scalars import FLOAT64, cast, nonzero, part_dtype
 from ..frontend.table import function
 from ..frontend.values import as_array, as_axes, as_number, definite, static
-from ._reductions import as_flag, reduce_with
+from ._arguments import as_flag
+from ._reductions import reduce_with
 from ._statistics import squared_magnitude
 
 

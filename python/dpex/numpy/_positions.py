@@ -15,7 +15,8 @@ from ..frontend.scans import unravel
 from ..frontend.subscripts import as_indices, true_indices
 from ..frontend.table import function, method
 from ..frontend.values import as_array, as_index, as_order, as_shape
-from ._taking import as_flags, as_mode, confined, flattened
+from ._reshaping import flat_for_reading
+from ._taking import as_flags, as_mode, confined
 
 
 @function(np.nonzero)
@@ -30,13 +31,13 @@ def _nonzero(a: Any) -> tuple[Array, ...]:
 
 @function(np.flatnonzero)
 def _flatnonzero(a: Any) -> Array:
-    return maps.copy(selections.mask_of(flattened(as_flags(a))).positions)
+    return maps.copy(selections.mask_of(flat_for_reading(as_flags(a))).positions)
 
 
 @function(np.argwhere)
 def _argwhere(a: Any) -> Array:
     flags = as_flags(a)
-    mask = selections.mask_of(flags if flags.ndim else flattened(flags))
+    mask = selections.mask_of(flags if flags.ndim else flat_for_reading(flags))
     result = allocate((mask.count, flags.ndim), INT64, (1, 0))
 
     def store(point: Point) -> None:

@@ -15,6 +15,7 @@ from ..frontend.scalars import INT64, UINT64, DType, cast
 from ..frontend.table import function, method
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_axes, as_dtype, as_index, definite, static
+from ._arguments import deliver
 from ._contraction import Factor, contract
 
 # Older releases take them too, and then give a result with one axis fewer.
@@ -27,23 +28,6 @@ def array_of(x: Any) -> Array:
 
 def conjugated(a: Array) -> Any:
     return np.conjugate(a) if a.dtype.kind == "c" else a
-
-
-def deliver(result: Any, out: Any, casting: Any = "same_kind") -> Any:
-    """Give a result, or copy it to an ``out`` of the same shape and give that."""
-    if (out := definite(out)) is None:
-        return result
-    if not isinstance(out, Array):
-        fail(TypeError, "output must be an array")
-    out.require_writable("output array")
-    shape = maps.shape_of(result)
-    fits = out.ndim == len(shape) and all_of(*map(equal, shape, out.shape))
-    check(fits, ValueError, "output has shape {}, but the result has {}", out.shape, shape)
-    if not np.can_cast(result.dtype, out.dtype, casting):
-        message = "Cannot cast output from {} to {} with casting rule '{}'"
-        fail(TypeError, message, repr(result.dtype), repr(out.dtype), casting)
-    maps.assign(out, result)
-    return out
 
 
 def _common(left: Int, right: Int, template: str, *fields: Field) -> Int:
@@ -101,7 +85,7 @@ def _deliver_to_stack(result: Any, out: Any, core_rank: int) -> Any:
         stack = broadcast_shapes(out.shape[: out.ndim - core_rank], shape[: len(shape) - core_rank])
         whole, narrow = stack + shape[len(shape) - core_rank :], result
         result = maps.generate(whole, lambda point: maps.element_at(narrow, whole, point))
-    return deliver(result, out)
+    return deliver(result, out, "same_kind")
 
 
 @function(np.vecdot, np.linalg.vecdot)
@@ -157,7 +141,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Any:
         message = "output array is not acceptable (must have the right datatype, number of "
         message += "dimensions, and be a C-Array)"
         check(out.dtype == result.dtype and any_of(dense, equal(out.size, 0)), ValueError, message)
-    delivered = deliver(result, out)
+    delivered = deliver(result, out, "same_kind")
     return delivered if isinstance(result, Array) else result
 
 
@@ -243,7 +227,7 @@ def _trace(
     dtype = as_dtype(dtype, out.dtype if isinstance(out, Array) else wide)
     sizes: dict[Hashable, Int] = dict(enumerate(diagonal.shape))
     total = contract([Factor(diagonal, range(diagonal.ndim))], range(len(stack)), sizes, dtype)
-    return deliver(total, out, "unsafe")
+    return deliver(total, out)
 
 
 @function(np.linalg.trace)

@@ -24,7 +24,8 @@ from ..frontend.scalars import (
 )
 from ..frontend.table import function
 from ..frontend.values import as_array, as_axes, definite, static
-from ._reductions import as_flag, count_along, deliver, inexact, reduce_with
+from ._arguments import as_flag, deliver
+from ._reductions import count_along, inexact, reduce_with
 from ._sorting import merge_axes
 
 type _Statistic = Callable[[Array, Point], Number]

@@ -8,7 +8,6 @@ import numpy as np
 from ..frontend import integers, maps, selections, views
 from ..frontend.arrays import Array, Point, c_order, dense_strides
 from ..frontend.broadcasting import require_broadcast
-from ..frontend.builder import all_of
 from ..frontend.checks import check, errors_at_run_time, fail, refuse
 from ..frontend.control import branch, loop
 from ..frontend.integers import Int
@@ -30,25 +29,17 @@ from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import (
     as_array,
     as_axes,
+    as_axis,
     as_dtype,
     as_element,
-    as_index,
     as_number,
     as_operand,
     definite,
     static,
 )
+from ._arguments import as_flag, as_output, deliver
 
 _EXTREMES = np.minimum, np.maximum, np.fmin, np.fmax
-
-
-def as_flag(flag: Any, name: str) -> bool:
-    return bool(static(flag, f"`{name}`"))
-
-
-def as_axis(axis: Any, rank: int) -> int:
-    """Read one axis, where a tuple is an error."""
-    return as_axes(as_index(axis), rank)[0]
 
 
 def count_along(a: Array, axes: Sequence[int]) -> Int:
@@ -57,25 +48,6 @@ def count_along(a: Array, axes: Sequence[int]) -> Int:
 
 def inexact(dtype: DType) -> DType:
     return dtype if dtype.kind in "fc" else FLOAT64
-
-
-def as_output(out: Any) -> Array | None:
-    out = definite(out[0] if isinstance(out, tuple) and len(out) == 1 else out)
-    if not (out is None or isinstance(out, Array)):
-        fail(TypeError, "output must be an array")
-    return out
-
-
-def deliver(result: Any, out: Any) -> Any:
-    """Give a result or, if there is an ``out``, store it there with an unchecked cast."""
-    if (target := as_output(out)) is None:
-        return result
-    shape = maps.shape_of(result)
-    fits = len(shape) == target.ndim and all_of(*map(integers.equal, shape, target.shape))
-    check(fits, ValueError, "the output has shape {}, and the result {}", target.shape, shape)
-    target.require_writable("output array")
-    maps.assign(target, result)
-    return target
 
 
 def as_mask(where: Any, a: Array) -> Callable[[Point], Number] | None:

@@ -1,5 +1,8 @@
 """Other shapes and dtypes for the same memory. Each is a view exactly where NumPy's is."""
 
+import dataclasses
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -89,9 +92,23 @@ def _view_or_fail(a: Array, shape: Shape, exception: type[Exception], message: s
 def _reading_order(a: Array, order: Any) -> Order:
     """Read an `order` that decides values, and so must not rest on a guess about strides."""
     axes = as_order(order, a.ndim, a)
-    if str(order).upper() in ("A", "K") and a.ndim > 1 and not a.is_dense(order_like(a.ndim, a)):
-        refuse(f"order '{order}' is supported only for contiguous arrays", "Use 'C' or 'F'.")
+    letter, rows = str(order).upper(), c_order(a.ndim)
+    if letter not in ("A", "K") or a.ndim < 2 or a.is_dense(order_like(a.ndim, a)):
+        return axes
+    if letter == "A":
+        guessed = any_of(negate(is_contiguous(a, rows[::-1])), is_contiguous(a, rows))
+    else:
+        guessed = all_of(*(_lies_outside(a, *pair) for pair in itertools.combinations(axes, 2)))
+    message = f"order '{order}' is not supported for an array with these strides"
+    refuse_unless(guessed, message, "Use 'C' or 'F'.")
     return axes
+
+
+def _lies_outside(a: Array, outer: int, inner: int) -> Bit:
+    """Whether one axis has a longer stride than another, or their order makes no difference."""
+    long, short = (integers.maximum(a.strides[k], -a.strides[k]) for k in (outer, inner))
+    trivial = (integers.less(a.shape[k], 2) for k in (outer, inner))
+    return any_of(*trivial, all_of(integers.less(0, short), integers.less(short, long)))
 
 
 @function(np.reshape)
@@ -222,3 +239,30 @@ def _view(a: Any, dtype: Any = None) -> Any:
     if target.itemsize != a.dtype.itemsize:
         return _with_itemsize(a, target)
     return views.restride(a, a.shape, a.strides, order=order_like(a.ndim, a), dtype=target)
+
+
+def _reach(shape: Shape, strides: Sequence[Int]) -> tuple[Int, Int]:
+    """Give the least and the greatest distance from the first element to any."""
+    spans = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    low: Int = sum(integers.minimum(span, 0) for span in spans)
+    high: Int = sum(integers.maximum(span, 0) for span in spans)
+    return low, high
+
+
+@function(np.lib.stride_tricks.as_strided)
+def _as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: Any = True) -> Array:
+    x = as_array(x)
+    sizes, width = x.shape if shape is None else as_shape(shape), x.dtype.itemsize
+    if strides is None:
+        refuse("`as_strided` is supported only with `strides`")
+    distances = as_indices(strides)
+    check(len(distances) == len(sizes), ValueError, "mismatch in length of strides and shape")
+    whole = all_of(*(equal(distance % width, 0) for distance in distances))
+    refuse_unless(whole, f"a stride of this view is no multiple of the size of {x.dtype}")
+    steps = [distance // width for distance in distances]
+    (low, high), (least, most) = _reach(sizes, steps), _reach(x.shape, x.strides)
+    within = all_of(unequal(x.size, 0), integers.at_most(least, low), integers.at_most(high, most))
+    message = "this view reaches outside the array that it is made from"
+    refuse_unless(any_of(within, equal(product(sizes), 0)), message, "Make it from the whole.")
+    # Its elements may overlap, which no store could allow for.
+    return dataclasses.replace(views.restride(x, sizes, steps), writable=False)

@@ -1,4 +1,4 @@
-"""The distinct elements of an array, and tests of membership."""
+"""The distinct elements of an array, and sets."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,14 +7,15 @@ import numpy as np
 
 from ..frontend import integers, maps, scans, sorting, views
 from ..frontend.arrays import Array, Point, allocate, c_order, dense_strides
-from ..frontend.builder import Bit, any_of
+from ..frontend.builder import Bit, all_of, any_of, negate
 from ..frontend.checks import refuse
 from ..frontend.control import branch, loop
 from ..frontend.integers import Int
 from ..frontend.scalars import BOOL, INT64, Number, Scalar, cast, nonzero, select, to_int
 from ..frontend.table import function
-from ..frontend.values import as_array, definite
-from ._reductions import as_axis, as_flag
+from ..frontend.values import as_array, as_axis, definite
+from ._arguments import as_flag
+from ._joining import concatenate
 from ._reshaping import flat_for_reading
 from ._sorting import gather, merge_axes, positions_like, reorder_by
 
@@ -136,3 +137,45 @@ def _isin(
 
     result: Array = maps.generate(values.shape, is_member)
     return result
+
+
+def _distinct(a: Any, assume_unique: Any) -> Any:
+    return flat_for_reading(a) if as_flag(assume_unique, "assume_unique") else _unique(a)
+
+
+function(np.union1d)(lambda ar1, ar2: _unique(concatenate([as_array(ar1), as_array(ar2)], None)))
+
+
+@function(np.setdiff1d)
+def _setdiff1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Array:
+    values = _distinct(ar1, assume_unique)
+    absent = _isin(values, ar2, invert=True)
+    return gather(values, scans.positions_where(values.size, lambda i: nonzero(absent.load([i]))))
+
+
+def _merged(ar1: Any, ar2: Any, assume_unique: Any) -> tuple[Array, Callable[[Int], Bit]]:
+    """Sort two sets together. Give that, and a test of whether a position equals the next."""
+    [merged] = sorting.sort(concatenate([_distinct(a, assume_unique) for a in (ar1, ar2)]))
+
+    def is_repeated(i: Int) -> Bit:
+        first, second = integers.maximum(i, 0), integers.minimum(i + 1, merged.size - 1)
+        equal = nonzero(merged.load([first]) == merged.load([second]))
+        return all_of(integers.less(first, second), equal)
+
+    return merged, is_repeated
+
+
+@function(np.intersect1d)
+def _intersect1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Array:
+    merged, is_repeated = _merged(ar1, ar2, assume_unique)
+    return gather(merged, scans.positions_where(merged.size, is_repeated))
+
+
+@function(np.setxor1d)
+def _setxor1d(ar1: Any, ar2: Any, assume_unique: Any = False) -> Array:
+    merged, is_repeated = _merged(ar1, ar2, assume_unique)
+
+    def is_alone(i: Int) -> Bit:
+        return negate(any_of(is_repeated(i - 1), is_repeated(i)))
+
+    return gather(merged, scans.positions_where(merged.size, is_alone))

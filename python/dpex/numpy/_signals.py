@@ -1,4 +1,4 @@
-"""Interpolation and convolution of sampled functions."""
+"""Interpolation, convolution and trimming of sampled functions."""
 
 from typing import Any
 
@@ -7,11 +7,12 @@ import numpy as np
 from ..frontend import integers, maps, sorting, views
 from ..frontend.arrays import Array, Point, allocate
 from ..frontend.builder import Bit, any_of
-from ..frontend.checks import check, fail
+from ..frontend.checks import check, fail, refuse
 from ..frontend.control import branch
 from ..frontend.integers import Int, maximum, minimum
 from ..frontend.scalars import (
     FLOAT64,
+    INT64,
     DType,
     Number,
     Scalar,
@@ -20,6 +21,7 @@ from ..frontend.scalars import (
     dtype_of,
     nonzero,
     select,
+    to_int,
 )
 from ..frontend.table import function
 from ..frontend.values import as_array, as_number, definite, static
@@ -148,3 +150,25 @@ def _correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
         np.conjugate(v) if v.dtype.kind == "c" else v, 0, v.size - 1, v.size, -1
     )
     return _convolution(a, mirrored, mode, late=integers.less(a.size, v.size))
+
+
+@function(np.trim_zeros)
+def _trim_zeros(filt: Any, trim: Any = "fb") -> Array:
+    sides = str(static(trim, "`trim`")).lower()
+    check(sides in ("f", "b", "fb", "bf"), ValueError, "unexpected character(s) in `trim`")
+    if not isinstance(filt, Array) or filt.ndim != 1:
+        refuse("`numpy.trim_zeros` is supported only for a 1-d array")
+
+    def extent(point: Point) -> list[Any]:
+        kept = filt.load(point)
+        return [select(kept, point[0], filt.size), select(kept, point[0] + 1, 0)]
+
+    first, stop = maps.fold(
+        filt.shape,
+        extent,
+        (cast(np.iinfo(INT64).max, INT64), cast(0, INT64)),
+        lambda left, right: [np.minimum(left[0], right[0]), np.maximum(left[1], right[1])],
+    )
+    start = integers.minimum(to_int(first), to_int(stop)) if "f" in sides else 0
+    end = to_int(stop) if "b" in sides else integers.select(nonzero(stop), filt.size, 0)
+    return views.narrow(filt, 0, start, integers.maximum(end - start, 0))

@@ -13,8 +13,9 @@ from ..frontend.control import loop
 from ..frontend.integers import Int
 from ..frontend.scalars import BOOL, FLOAT64, INT64, Number, Scalar, cast, nonzero, to_int
 from ..frontend.table import function, method
-from ..frontend.values import as_array, as_index, definite, static
-from ._reductions import as_axis, as_flag, count_along
+from ..frontend.values import as_array, as_axis, as_index, definite, static
+from ._arguments import as_flag, same_shape
+from ._reductions import count_along
 from ._reshaping import flat_for_reading
 
 
@@ -149,7 +150,7 @@ def _lexsort(keys: Any, axis: Any = -1) -> Array:
     order = positions_like(merge_axes(first, [axis]).shape)
 
     def by(key: Array, order: Array) -> Array:
-        alike = key.ndim == first.ndim and all_of(*map(integers.equal, key.shape, first.shape))
+        alike = same_shape(key.shape, first.shape)
         check(alike, ValueError, "all keys need to be the same shape")
         return reorder_by(merge_axes(key, [axis]), order)
 
@@ -227,3 +228,10 @@ def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
         lambda position: integers.select(backwards, size - position, position),
         right=not as_flag(right, "right"),
     )
+
+
+@function(np.sort_complex)
+def _sort_complex(a: Any) -> Array:
+    ordered = _sorted_along(a, -1, indices=False)
+    narrow = ordered.dtype == np.complex64 or ordered.dtype.char in "bhBH"
+    return maps.copy(ordered, np.dtype(np.complex64 if narrow else np.complex128))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..frontend import integers, maps, selections, views
 from ..frontend.arrays import Array, Point
-from ..frontend.builder import all_of, negate
+from ..frontend.builder import negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.scalars import (
     FLOAT16,
@@ -25,17 +25,8 @@ from ..frontend.scalars import (
 )
 from ..frontend.table import function, method
 from ..frontend.values import as_array, as_axes, as_number, as_operand, definite
-from ._reductions import (
-    as_flag,
-    as_mask,
-    as_output,
-    count_along,
-    deliver,
-    inexact,
-    reduce_with,
-    reduction_dtype,
-    require_within,
-)
+from ._arguments import as_flag, as_output, deliver, same_shape
+from ._reductions import as_mask, count_along, inexact, reduce_with, reduction_dtype, require_within
 
 
 class _Sample:
@@ -175,7 +166,7 @@ def _spread_weights(weights: Array, a: Array, axis: Any) -> Array:
     """View weights, which have the shape of ``a`` or of its axes ``axis``, with the former."""
     axes = as_axes(None if weights.ndim == a.ndim else axis, a.ndim)
     sizes = [a.shape[k] for k in axes]
-    fits = weights.ndim == len(axes) and all_of(*map(integers.equal, weights.shape, sizes))
+    fits = same_shape(weights.shape, sizes)
     if axis is not None and len(given := as_axes(axis, a.ndim)) == a.ndim and given != axes:
         refuse_unless(fits, "weights in another order than the array's axes are not supported")
     if axis is None:

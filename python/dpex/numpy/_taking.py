@@ -17,8 +17,10 @@ from ..frontend.scans import flat_element, known_index
 from ..frontend.scatter import scatter
 from ..frontend.subscripts import as_indices, checked, true_indices
 from ..frontend.table import function, method
-from ..frontend.values import as_array, as_axes, as_index, as_operand, static, type_name
+from ..frontend.values import as_array, as_operand, static, type_name
+from ._arguments import along_or_flat, same_shape
 from ._indexing import get_item, set_item
+from ._reshaping import flat_for_reading
 
 
 def as_mode(mode: Any) -> str:
@@ -50,21 +52,6 @@ def _position(index: Scalar, size: Int, axis: int, mode: str) -> Int:
     return checked(index, size, axis) if mode == "raise" else confined(index, size, mode)
 
 
-def flattened(a: Array) -> Array:
-    """Give the elements in row-major order, to be read."""
-    if a.ndim == 1:
-        return a
-    rows = a if a.is_dense(c_order(a.ndim)) else maps.copy(a, order=c_order(a.ndim))
-    return views.restride(rows, (a.size,), (1,))
-
-
-def _along(a: Any, axis: Any) -> tuple[Array, int]:
-    array = as_array(a)
-    array = flattened(array) if axis is None or array.ndim == 0 else array
-    [axis] = as_axes(0 if axis is None else as_index(axis), array.ndim)
-    return array, axis
-
-
 def _into(out: Any, result: Any, name: str) -> Any:
     if out is None:
         return result
@@ -73,7 +60,7 @@ def _into(out: Any, result: Any, name: str) -> Any:
     if out.dtype != result.dtype:
         refuse(f"`numpy.{name}` of {result.dtype} into an `out` of {out.dtype} is not supported")
     shape = maps.shape_of(result)
-    fits = out.ndim == len(shape) and all_of(*map(integers.equal, out.shape, shape))
+    fits = same_shape(out.shape, shape)
     check(fits, ValueError, "output array does not match result of ndarray.{}", name)
     maps.assign(out, result)
     return out
@@ -89,7 +76,7 @@ def _require_array(a: Any, name: str) -> Array:
 @function(np.take)
 @method("take")
 def _take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
-    (source, axis), keys, mode = _along(a, axis), as_integers(indices), as_mode(mode)
+    (source, axis), keys, mode = along_or_flat(a, axis), as_integers(indices), as_mode(mode)
     size, end = source.shape[axis], axis + keys.ndim
     shape = *source.shape[:axis], *keys.shape, *source.shape[axis + 1 :]
     possible = any_of(integers.less(0, size), integers.equal(integers.product(shape), 0))
@@ -125,7 +112,7 @@ def _index_along(a: Array, indices: Any, axis: int) -> tuple[Array, ...]:
 
 @function(np.take_along_axis)
 def _take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
-    source, axis = _along(arr, axis)
+    source, axis = along_or_flat(arr, axis)
     return get_item(source, _index_along(source, indices, axis))
 
 
@@ -134,16 +121,16 @@ def _put_along_axis(arr: Any, indices: Any, values: Any, axis: Any) -> None:
     arr = _require_array(arr, "put_along_axis")
     if axis is None and arr.ndim != 1 and not arr.is_dense(c_order(arr.ndim)):
         refuse("`numpy.put_along_axis` needs an axis for this array", "Use numpy.put.")
-    target, axis = _along(arr, axis)
+    target, axis = along_or_flat(arr, axis)
     set_item(target, _index_along(target, indices, axis), values)
 
 
 @function(np.put)
 def _put(a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
-    target, keys, mode = _require_array(a, "put"), flattened(as_integers(ind)), as_mode(mode)
+    target, keys, mode = _require_array(a, "put"), flat_for_reading(as_integers(ind)), as_mode(mode)
     possible = any_of(integers.less(0, target.size), integers.equal(keys.size, 0))
     check(possible, IndexError, "cannot replace elements of an empty array")
-    values = maps.copy(flattened(as_array(v, target.dtype)), target.dtype)
+    values = maps.copy(flat_for_reading(as_array(v, target.dtype)), target.dtype)
     count = integers.select(integers.equal(values.size, 0), 0, keys.size)
     positions = maps.generate((count,), lambda p: _position(keys.load(p), target.size, 0, mode))
 
@@ -171,7 +158,7 @@ def _put_where(a: Any, mask: Any, values: Any, name: str) -> None:
     if isinstance(values, Array) and not np.can_cast(values.dtype, target.dtype):
         message = "Cannot cast array data from dtype('{}') to dtype('{}') by the rule 'safe'"
         fail(TypeError, message, values.dtype.name, target.dtype.name)
-    source = maps.copy(flattened(as_array(values, target.dtype)), target.dtype)
+    source = maps.copy(flat_for_reading(as_array(values, target.dtype)), target.dtype)
     chosen = selections.mask_of(flags)
     some = integers.less(0, source.size)
     if name == "place":
@@ -211,7 +198,7 @@ def _compress_method(a: Any, condition: Any, axis: Any = None, out: Any = None) 
 
 @function(np.extract)
 def _extract(condition: Any, arr: Any) -> Any:
-    return _compress(flattened(as_array(condition)), arr)
+    return _compress(flat_for_reading(as_array(condition)), arr)
 
 
 @function(np.select)

@@ -1,30 +1,22 @@
-"""Copies that repeat, shift or extend an array."""
+"""Copies that repeat or shift an array."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..frontend import integers, views
-from ..frontend.arrays import Array, Point, allocate, c_order, order_like
-from ..frontend.checks import check, fail, refuse
+from ..frontend.arrays import Array, Point, order_like
+from ..frontend.checks import check
 from ..frontend.integers import Int, less, select
-from ..frontend.iteration import unpack
-from ..frontend.maps import assign, generate
-from ..frontend.scalars import INT64, cast, dtype_of, nonzero, to_int
+from ..frontend.maps import generate
+from ..frontend.scalars import INT64, cast, nonzero, to_int
 from ..frontend.table import function, functions, method
 from ..frontend.values import (
     as_array,
     as_axis,
-    as_element,
-    as_index,
     as_indices,
-    as_number,
-    as_operand,
-    as_order,
     as_shape,
     is_index,
-    static,
 )
 from ._axes import broadcast_to, repeatable_axes, with_rank
 from ._dtypes import require_castable
@@ -97,94 +89,3 @@ def _roll(a: Any, shift: Any, axis: Any = None) -> Array:
         return a.load([source(k, index) for k, index in enumerate(point)])
 
     return as_array(generate(a.shape, element, order_like(a.ndim, a)))
-
-
-def _pairs(given: Any, rank: int, name: str) -> list[list[Any]]:
-    """Broadcast numbers to one before and one after each axis."""
-
-    def spread(item: Any, count: int) -> list[Any]:
-        nested = isinstance(item, tuple | list) or (isinstance(item, Array) and item.ndim)
-        items = unpack(item) if nested else [item]
-        check(len(items) in (1, count), ValueError, "`{}` does not broadcast to the axes", name)
-        return items * count if len(items) == 1 else items
-
-    if isinstance(given, dict):
-        refuse(f"a dict as `{name}` is not supported", "Give a pair for each axis.")
-    if isinstance(given, Array):
-        per_axis = given.ndim > 1
-    else:
-        per_axis = isinstance(given, tuple | list) and any(
-            isinstance(row, tuple | list) or getattr(row, "ndim", 0) for row in given
-        )
-    rows = spread(given, rank) if per_axis else [given] * rank
-    return [[as_number(as_operand(x)) for x in spread(row, 2)] for row in rows]
-
-
-def _mirrored(position: Int, period: Int, last: Int) -> Int:
-    phase = position % integers.maximum(period, 1)
-    return integers.minimum(phase, last - phase)
-
-
-# For each mode, where an axis of some size has the value for a position that may lie outside it.
-_SOURCES: dict[str, Callable[[Int, Int], Int]] = {
-    "edge": lambda at, size: integers.minimum(integers.maximum(at, 0), size - 1),
-    "wrap": lambda at, size: at % size,
-    "reflect": lambda at, size: _mirrored(at, 2 * size - 2, 2 * size - 2),
-    "symmetric": lambda at, size: _mirrored(at, 2 * size, 2 * size - 1),
-}
-
-
-def _pad_with_constants(result: Array, a: Array, widths: list[list[Int]], values: Any) -> Array:
-    pairs = _pairs(values, a.ndim, "constant_values")
-    inner = result
-    # At a corner the last axis wins, so it is cut off first.
-    for axis in reversed(range(a.ndim)):
-        (before, after), size = widths[axis], a.shape[axis]
-        for start, width, value in zip(
-            (0, before + size), (before, after), pairs[axis], strict=True
-        ):
-            if width != 0:
-                element = as_element(cast(value, dtype_of(value)), a.dtype)
-                assign(views.narrow(inner, axis, start, width), element)
-        inner = views.narrow(inner, axis, before, size)
-    assign(inner, a)
-    return result
-
-
-@function(np.pad)
-def _pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
-    a, mode = as_array(array), static(mode, "`mode`")
-    if mode != "constant" and mode not in _SOURCES:
-        refuse("this mode of `numpy.pad` is not supported", f"Use constant, {', '.join(_SOURCES)}.")
-    widths = [[as_index(x) for x in pair] for pair in _pairs(pad_width, a.ndim, "pad_width")]
-    for width in (width for pair in widths for width in pair):
-        check(integers.at_most(0, width), ValueError, "index can't contain negative values")
-    widths = [[integers.maximum(width, 0) for width in pair] for pair in widths]
-    shape = tuple(
-        before + size + after for size, (before, after) in zip(a.shape, widths, strict=True)
-    )
-    order = as_order("A", a.ndim, a)
-    if mode == "constant":
-        values = 0 if constant_values is None else constant_values
-        return _pad_with_constants(allocate(shape, a.dtype, order), a, widths, values)
-    if constant_values is not None:
-        fail(ValueError, "unsupported keyword arguments for mode '{}': constant_values", mode)
-
-    def sources(axis: int) -> Array:
-        size, before = a.shape[axis], widths[axis][0]
-        message = "can't extend empty axis {} using modes other than 'constant' or 'empty'"
-        possible = integers.at_most(integers.minimum(shape[axis], 1), size)
-        check(possible, ValueError, message, axis)
-        locate = _SOURCES[mode]
-        return as_array(
-            generate((shape[axis],), lambda p: cast(locate(p[0] - before, size), INT64))
-        )
-
-    tables = {axis: sources(axis) for axis in c_order(a.ndim) if widths[axis] != [0, 0]}
-
-    def element(point: Point) -> Any:
-        return a.load(
-            [to_int(tables[k].load([i])) if k in tables else i for k, i in enumerate(point)]
-        )
-
-    return generate(shape, element, order)

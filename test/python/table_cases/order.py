@@ -98,3 +98,22 @@ def interp(x, knots, values):
 @case(*names("numpy", "convolve", "correlate"), arguments=lambda: (positive(SIZE), positive(6)))
 def convolutions(signal, taps):
     return np.convolve(signal, taps), np.correlate(taps, signal, "same")
+
+
+@case(
+    *names("numpy", "union1d", "intersect1d", "setdiff1d", "setxor1d"),
+    arguments=lambda: (sample(SIZE, np.int16), sample((ROWS, COLUMNS), np.int16, seed=1)),
+)
+def sets(a, b):
+    return np.union1d(a, b), np.intersect1d(a, b), np.setdiff1d(a, b), np.setxor1d(a, b)
+
+
+@case("numpy.histogramdd", arguments=lambda: (sample((SIZE, 3)), positive(SIZE)))
+def histogramdd(points, weights):
+    counted = np.histogramdd(points, (3, 4, 5), density=True)
+    return counted, np.histogramdd([points[:, 0], weights], 4, [(0, 1), None], weights=weights)
+
+
+@case("numpy.sort_complex", arguments=lambda: (sample(SIZE, np.complex64), sample(9, np.int16)))
+def sort_complex(z, k):
+    return np.sort_complex(z), np.sort_complex(k)

@@ -204,3 +204,33 @@ def triangles(v, a):
 @case(*numpy("diag_indices diag_indices_from"), arguments=matrix())
 def diagonal_indices(a):
     return np.diag_indices(len(a), 3), np.diag_indices_from(a[:5, :5])
+
+
+@case("numpy.insert", arguments=lambda: (sample((ROWS, COLUMNS)), np.array([7, -1, 0, 7, ROWS])))
+def insert_at_several_positions(a, at):
+    return np.insert(a, at, at), np.insert(a, at, a[:5], axis=0), np.insert(a, [2, 1], 0, axis=1)
+
+
+@case(
+    "numpy.unstack",
+    "numpy.linalg.matrix_transpose",
+    arguments=lambda: (sample((ROWS, 3)),),
+    launches=False,
+)
+def unstack(a):
+    return np.unstack(a.reshape(-1, 3), axis=1), np.linalg.matrix_transpose(a)
+
+
+@case("numpy.ravel", "ndarray.flatten", arguments=lambda: (sample((ROWS, COLUMNS))[::2, ::-3],))
+def ravel_in_memory_order(a):
+    return np.ravel(a, "K"), np.ravel(a.T, "K"), a.T.flatten("A"), a[1:].T.flatten("K")
+
+
+@case("numpy.array_equiv", arguments=lambda: (np.tile(sample(COLUMNS), (ROWS, 1)),))
+def array_equiv(a):
+    return np.array_equiv(a, a[0]), np.array_equiv(a, a[:, :1]), np.array_equiv(a, a[0, 1:])
+
+
+@case("numpy.asarray_chkfinite", "numpy.fromiter", arguments=lambda: (sample(SIZE),))
+def checked_and_gathered(a):
+    return np.asarray_chkfinite(a, np.float32), np.fromiter((a[k] * 9 for k in range(4)), int, 4)

@@ -1,0 +1,56 @@
+"""SciPy's special functions."""
+
+import numpy as np
+from scipy import special
+
+from support import COLUMNS, ROWS, SIZE, sample
+
+from . import case
+from .reductions import names
+
+
+def numbers(dtype=np.float64):
+    edges = [0.0, -0.0, 0.5, 1, -1, -2, 800, -800, np.inf, -np.inf, np.nan]
+    return np.concatenate([edges, 3 * sample(SIZE)]).astype(dtype)
+
+
+@case(
+    *names("scipy.special", "gamma", "gammaln", "ndtr"),
+    arguments=lambda: (numbers(), np.arange(9, dtype=np.int8)),
+)
+def gamma(x, k):
+    return special.gamma(x), special.gammaln(x), special.ndtr(x), special.gamma(k)
+
+
+@case(
+    *names("scipy.special", "expit", "log_expit", "logit"),
+    arguments=lambda: (numbers(), numbers(np.float32)),
+)
+def logistic(x, y):
+    return special.expit(x), special.expit(y), special.log_expit(x), special.logit(x)
+
+
+@case(
+    *names("scipy.special", "xlogy", "xlog1py", "entr"),
+    arguments=lambda: (numbers(), numbers(np.float32)),
+)
+def entropies(x, y):
+    return special.xlogy(x[:11, None], x), special.xlog1py(2, y), special.entr(x)
+
+
+@case(
+    *names("scipy.special", "logsumexp", "softmax", "log_softmax"),
+    arguments=lambda: (300 * sample((ROWS, COLUMNS)),),
+)
+def softmax(a):
+    sums = special.logsumexp(a), special.logsumexp(a, 0), special.logsumexp(a, 1, keepdims=True)
+    return sums, special.softmax(a, axis=1), special.log_softmax(a, 0)
+
+
+def probabilities():
+    return np.concatenate([numbers() / 9, np.logspace(-300, 0, 999), 1 - np.logspace(-16, 0, 99)])
+
+
+@case(*names("scipy.special", "erfinv", "erfcinv", "ndtri"), arguments=lambda: (probabilities(),))
+def inverses(p):
+    return special.erfinv(p), special.erfcinv(p), special.ndtri(p)
