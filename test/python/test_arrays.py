@@ -221,3 +221,28 @@ def test_writing_to_overlapping_elements_is_refused(on_host):
 
 def test_negative_indices_count_from_the_end_without_checks(on_host):
     assert_matches_numpy(dpex.dpjit(boundscheck=False)(lambda a, k: a[k]), np.arange(5), -2)
+
+
+def test_flags(on_host):
+    def flags(a):
+        views = a, a.T, a[::2], a[:1], a[:0, ::2], np.broadcast_to(a, (2, *a.shape))
+        return [(v.flags.c_contiguous, v.flags["F_CONTIGUOUS"], v.flags.writeable) for v in views]
+
+    for a in sample((4, 6)), sample((4, 6)).T, sample((4, 6))[:, ::2]:
+        assert_matches_numpy(flags, a)
+    assert_refused("the flag `owndata` is not supported", lambda a: a.flags.owndata, sample(3))
+
+
+def test_an_array_is_not_confused_with_its_whole_view(on_host):
+    def reshapes(x):
+        a = np.zeros(6)
+        b = a if x > 0 else a[:]
+        b.shape = 2, 3
+        return a
+
+    def compares(x):
+        a = np.zeros(6)
+        return (a if x > 0 else a[:]) is a
+
+    assert_refused("another name may be bound to it", reshapes, -1.0)
+    assert_refused("`is` is not supported for arrays that a list or a join", compares, -1.0)

@@ -217,16 +217,6 @@ def test_lists_and_dicts():
     check_for(gather, (sample(7), {"gain": 1.5}))
 
 
-def test_list_of_run_time_length_is_refused():
-    def positives(a):
-        found = []
-        for x in a:
-            found.append(x)
-        return found
-
-    assert_refused("the structure of a list depends on run-time control flow", positives, sample(3))
-
-
 def test_raise_and_assert():
     @dpex.dpjit
     def validate(a, n):

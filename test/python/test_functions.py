@@ -169,3 +169,26 @@ def test_compile_gives_the_program():
     assert isinstance(compiled.spirv, list)
     assert isinstance(compiled.explain(), str)
     assert bounds.__name__ == bounds.py_func.__name__ == "bounds"
+
+
+def test_attributes_by_name(on_host):
+    options = types.SimpleNamespace(gain=2.0)
+
+    @dpex.dpjit
+    def scaled(a):
+        found = hasattr(a, "shape"), hasattr(a.size, "shape"), hasattr(options, "offset")
+        return a * getattr(options, "gain") + getattr(options, "offset", 0.0), found
+
+    assert_matches_numpy(scaled, sample(3))
+    options.offset = 1.0
+    assert_matches_numpy(scaled, sample(3))
+
+
+def test_modular_power_and_bit_length(on_host):
+    @dpex.dpjit
+    def number_theory(n, e, m):
+        return pow(n, e, m), n.bit_length(), n in {1, 7}
+
+    for numbers in (7, 560, 561), (-(2**63), 9, -11), (0, 0, 1), (2**62 + 1, 2**40, 10**9 + 7):
+        assert_matches_numpy(number_theory, *numbers)
+    assert_refused("takes a modulus up to", number_theory, 2, 3, 2**40)

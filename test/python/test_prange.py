@@ -117,6 +117,21 @@ def reads_afterwards(a):
     return last
 
 
+def test_an_extreme_may_be_spelled_with_if(mode):
+    def extremes(a):
+        greatest, least = 0.0, np.inf
+        for i in prange(len(a)):
+            if abs(a[i]) > greatest:
+                greatest = abs(a[i])
+            if least >= a[i]:
+                least = a[i]
+        return greatest, least
+
+    a = sample(SIZE)
+    a[5] = np.nan
+    assert_matches_numpy(extremes, a)
+
+
 def leaves_early(a):
     for i in prange(len(a)):
         if a[i]:

@@ -21,14 +21,14 @@ def load(path, text):
 
 
 def test_message_quotes_the_source(tmp_path):
-    text = "import numpy as np\ndef inner(é):\n\treturn é + np.i0(é)\n"
+    text = "import numpy as np\ndef inner(é):\n\treturn é + np.save(é)\n"
     text += "def outer(a):\n\treturn inner(a)\n"
     path = tmp_path / "model.py"
-    assert assert_refused("i0", load(path, text).outer, sample(3)).splitlines()[:5] == [
-        "`numpy.i0` is not supported in compiled code",
+    assert assert_refused("save", load(path, text).outer, sample(3)).splitlines()[:5] == [
+        "`numpy.save` is not supported in compiled code",
         f"  {path}:3, in inner",
-        "      return é + np.i0(é)",
-        "                 ^^^^^^^^",
+        "      return é + np.save(é)",
+        "                 ^^^^^^^^^^",
         f"  called from {path}:5, in outer",
     ]
 

@@ -1,7 +1,5 @@
 """Reads an attribute of a traced value, or of an object from outside."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import enum
@@ -17,7 +15,9 @@ from . import table
 from .arrays import Array
 from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse
+from .flags import Flags
 from .iteration import Range
+from .lists import RunTimeList
 from .operators import present
 from .scalars import as_python, cast, dtype_of, folded, is_number, python_type
 from .values import Traced, class_of, describe, is_static, type_name
@@ -53,6 +53,12 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
             return getattr(owner, name)
     if owner is not None and is_static(owner) and not _is_builtin(owner):
         return _of_object(owner, name, inputs)
+    if isinstance(owner, Flags):
+        return owner.attribute(name)
+    if isinstance(owner, Array) and name == "flags":
+        return Flags(owner)
+    if isinstance(owner, RunTimeList) and name in owner.METHODS:
+        return Method(table.Entry(name, getattr(RunTimeList, name)), owner)
     if not hasattr(class_of(owner), name):
         fail(AttributeError, "'{}' object has no attribute '{}'", type_name(owner), name)
     if isinstance(owner, Array) or (is_number(owner) and not python_type(owner)):
@@ -69,6 +75,22 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
     if (entry := table.find(getattr(base, name, None))) is not None:
         return Method(entry, owner)
     refuse(f"the attribute `{name}` of {describe(owner)} is not supported")
+
+
+def has_attribute(owner: Any, name: str, inputs: Inputs) -> bool:
+    if isinstance(owner, Traced) and owner.python_class not in (list, range):
+        refuse(f"asking for the attributes of {describe(owner)} is not supported")
+    if not is_static(owner) or _is_builtin(owner) or owner is None:
+        return hasattr(class_of(owner), name)
+    if isinstance(owner, IMMUTABLE):
+        return hasattr(owner, name)
+    if hasattr(owner, name):
+        get_attribute(owner, name, inputs)  # which guards it
+        return True
+    if type(vars(owner) if hasattr(owner, "__dict__") else None) is not dict:
+        refuse(f"{describe(owner)} has no stored attribute `{name}`")
+    inputs.guard("absent", vars(owner), name)
+    return False
 
 
 def _is_builtin(owner: Any) -> bool:

@@ -27,6 +27,13 @@ class Builder:
         self.store = Store()
         self.boundscheck = True
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
+        self.run_time_lists: set[Hashable] = set()  # the sites whose lists have a run-time length
+        self.list_sites: dict[int, tuple[Hashable, list[Any]]] = {}  # where each other was made
+        self.pools: set[Value] = set()  # the buffers in which such lists keep arrays
+        self.pool_writers: set[Op] = set()
+        self.kept: set[Value] = set()  # the buffers that they copy from
+        self.copies = 1  # how many times unrolled comprehensions repeat this code
+        self.lookalikes: list[object] = []  # arrays that a join took for one object
 
 
 _active: ContextVar[Builder] = ContextVar("builder")

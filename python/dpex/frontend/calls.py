@@ -1,7 +1,5 @@
 """Calls: table entries run their implementation, and Python functions are inlined."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import ast
@@ -17,15 +15,16 @@ import numpy as np
 from .._jit import Function
 from . import expressions, statements, table, text
 from .arrays import Array
-from .attributes import IMMUTABLE, Method
+from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, located
 from .captures import Inputs
 from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
 from .control import branch, usable
 from .frames import Closure, Frame, Scope
 from .joins import Anchored
+from .list_arguments import adapted
+from .lists import tracked
 from .liveness import own_nodes, parameters
-from .operators import tracked
 from .scalars import folded, is_number, nonzero
 from .source import Definition, NoSourceError, find_definition
 from .state import Missing
@@ -33,6 +32,7 @@ from .values import Traced, definite, describe, static, type_name
 
 # Their Python functions are not inlined, for a refusal deep inside one would help nobody.
 _LIBRARIES = {"numpy", "scipy", "dpnp", "dpex", "numba", "math", "random", "functools"}
+_BY_NAME = {(id(hasattr), 2), (id(getattr), 2), (id(getattr), 3)}
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,15 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     if isinstance(callee, functools.partial):
         given = inputs.attribute(callee, "args"), inputs.attribute(callee, "keywords")
         return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
+    if isinstance(callee, np.vectorize):
+        if callee.excluded or callee.signature:
+            refuse("`numpy.vectorize` is not supported with `excluded` or `signature`")
+        options = [inputs.attribute(callee, name) for name in ("pyfunc", "otypes")]
+        return call(call(np.vectorize, options, {}, frame), arguments, keywords, frame)
     if callee is None or is_number(callee) or isinstance(callee, Array | tuple | list | str):
         fail(TypeError, "'{}' object is not callable", type_name(callee))
+    if not keywords and (id(callee), len(arguments)) in _BY_NAME:
+        return _attribute_by_name(callee is hasattr, frame, *arguments)
     entry = table.resolve(callee)
     if entry is not None and not entry.subscripted:
         return _call_entry(entry, arguments, keywords, frame)
@@ -87,8 +94,39 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     return _call_other(callee, arguments, keywords)
 
 
+def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
+    owner, name, inputs = definite(owner), static(name, "a name"), frame.scope.inputs
+    if (asks or default) and not has_attribute(owner, name, inputs):
+        return default[0] if default else False
+    if asks:
+        return True
+    value = get_attribute(owner, name, inputs)
+    return call(value.getter, [owner], {}, frame) if isinstance(value, Property) else value
+
+
 def _is_library(function: Any) -> bool:
     return (getattr(function, "__module__", None) or "").partition(".")[0] in _LIBRARIES
+
+
+def _is_function(value: Any) -> bool:
+    """Classes do not count, for they are also dtypes."""
+    return (isinstance(value, Closure | Method) or callable(value)) and not isinstance(value, type)
+
+
+def required_arguments(callee: Any) -> list[str] | None:
+    """Name the positional parameters that have no default, where those are all that is needed."""
+    callee = callee.py_func if isinstance(callee, Function) else callee
+    if isinstance(callee, np.ufunc):
+        return [""] * callee.nin
+    if isinstance(callee, Closure):
+        a = callee.definition.args
+        names = [p.arg for p in (*a.posonlyargs, *a.args) if p.arg not in callee.defaults]
+        return None if a.vararg else names
+    if isinstance(callee, FunctionType) and not _is_library(callee):
+        code = callee.__code__
+        count = code.co_argcount - len(callee.__defaults__ or ())
+        return None if code.co_flags & inspect.CO_VARARGS else list(code.co_varnames[:count])
+    return None
 
 
 def _call_entry(
@@ -101,13 +139,15 @@ def _call_entry(
     def prepared(value: Any) -> Any:
         if "." in entry.name:  # only built-ins take what may be None at run time
             value = definite(value)
-        # Classes stay as they are, for they are also dtypes.
-        function = isinstance(value, Closure | Method) or callable(value)
-        return Callback(value, frame) if function and not isinstance(value, type) else value
+        listed = entry.name.startswith("numpy.") and type(value) in (list, tuple)
+        if listed and any(map(_is_function, value)):
+            return type(value)(map(prepared, value))
+        return Callback(value, frame) if _is_function(value) else value
 
     def finished(value: Any) -> Any:
         return tuple(map(finished, value)) if type(value) is tuple else folded(value)
 
+    arguments, keywords = adapted(entry.name, arguments, keywords)
     named = {name: prepared(value) for name, value in keywords.items()}
     return finished(entry.call([*receiver, *map(prepared, arguments)], named))
 

@@ -6,7 +6,7 @@ program, for they may lie in a branch that never runs. `refuse` is for what dpex
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
@@ -116,6 +116,20 @@ def refuse_unless(condition: Bit, message: str, remedy: str = "") -> None:
 
 class TooDynamicError(CompileError):
     """A refusal that peeling or unrolling an enclosing loop might avoid."""
+
+    list_sites: frozenset[Hashable] = frozenset()
+    """Where the lists are made that would avoid it, if their length were left to run time."""
+
+
+@contextmanager
+def blaming(*lists: object) -> Iterator[None]:
+    """Say which lists are the cause, should something prove too dynamic."""
+    try:
+        yield
+    except TooDynamicError as error:
+        sites = active().list_sites
+        error.list_sites |= {sites[id(x)][0] for x in lists if id(x) in sites}
+        raise
 
 
 class NeedsValues(Exception):  # noqa: N818

@@ -24,7 +24,7 @@ from .builder import (
     settled,
     terminate,
 )
-from .checks import PathEnded, Raised, TooDynamicError, refuse, request_value
+from .checks import PathEnded, Raised, TooDynamicError, blaming, refuse, request_value
 from .integers import Int
 from .ir import BUFFER, INDEX, Block, Part, Value, types_of
 from .joins import Form, MismatchError, form_of, is_visible, same
@@ -46,7 +46,8 @@ def variable(label: str, value: Any = Missing.DEAD) -> Iterator[Cell]:
 def usable(value: Any) -> Any:
     """Give a value that came through a join, or say why the join failed."""
     if isinstance(value, Conflict):
-        request_value(value.condition, value.message, value.remedy)
+        with blaming(*value.lists):
+            request_value(value.condition, value.message, value.remedy)
     return value
 
 
@@ -80,9 +81,15 @@ class _Join:
             for key, column in columns.items()
             if not all(same(entry[key][1], content) for content in column)
         )
-        for key, (place, _) in entry.items():
-            if key in changed:
-                self.forms[key] = place, self._form(place, columns[key], changed, condition)
+        resized = [
+            entry[key][0]
+            for key in changed
+            if isinstance(entry[key][0], list) and len(set(map(len, columns[key]))) > 1
+        ]
+        with blaming(*resized):
+            for key, (place, _) in entry.items():
+                if key in changed:
+                    self.forms[key] = place, self._form(place, columns[key], changed, condition)
 
     def _form(
         self, place: Place, column: list[Any], changed: frozenset[int], condition: Value | None
@@ -98,7 +105,7 @@ class _Join:
                 )
             other = "another one" if error.first == error.second else error.second
             message = f"{place.label} is {error.first} on one path, and {other} on another"
-            form = form_of([Conflict(message, _ONE_TYPE, condition)])
+            form = form_of([Conflict(message, _ONE_TYPE, condition, error.lists)])
         if form.signature == "conflict":
             self.conflicts[id(place)] = form.rebuild(iter(()))
         return form

@@ -7,15 +7,16 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from . import calls, operators, statements, text
+from . import calls, integers, membership, operators, statements, text
 from .attributes import Property, get_attribute
 from .builder import Bit, located, negate
-from .checks import errors_at_run_time, refuse
-from .control import branch
+from .checks import errors_at_run_time, refuse, refuse_unless
+from .control import branch, undone_if_too_dynamic
 from .frames import Frame
-from .iteration import Generator, GoingOn, Visit, unpack, visit_each
+from .iteration import Generator, GoingOn, Visit, items_of, unpack, visit_each
+from .lists import RunTimeList, collect, tracked
 from .liveness import bindings
-from .operators import operate, tracked
+from .operators import operate
 from .scalars import boolean, nonzero, python_type
 from .state import Partial
 from .values import describe, static, truth
@@ -109,7 +110,17 @@ def _tuple(node: ast.Tuple, frame: Frame) -> Any:
 
 @_evaluate.register
 def _list(node: ast.List, frame: Frame) -> Any:
-    return tracked(evaluate_all(node.elts, frame))
+    if not any(isinstance(part, ast.Starred) for part in node.elts):
+        return tracked(evaluate_all(node.elts, frame))
+    with undone_if_too_dynamic():
+        return tracked(evaluate_all(node.elts, frame))
+    result = RunTimeList.new()
+    for part in node.elts:
+        if isinstance(part, ast.Starred):
+            result.extend(evaluate(part.value, frame))
+        else:
+            result.append(evaluate(part, frame))
+    return result
 
 
 def _mapping(value: Any) -> dict[Any, Any]:
@@ -164,9 +175,9 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Any:
 
 def _relate(relation: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(relation, ast.Is | ast.IsNot):
-        holds = operators.identical(left, right)
+        holds = membership.identical(left, right)
     elif isinstance(relation, ast.In | ast.NotIn):
-        holds = operators.contains(right, left)
+        holds = membership.contains(right, left)
     else:
         return operate(operators.FUNCTIONS[type(relation)], left, right)
     return boolean(negate(holds) if isinstance(relation, ast.IsNot | ast.NotIn) else holds)
@@ -175,7 +186,11 @@ def _relate(relation: ast.cmpop, left: Any, right: Any) -> Any:
 @_evaluate.register
 def _compare(node: ast.Compare, frame: Frame) -> Any:
     def chain(left: Any, position: int) -> Any:
-        right = evaluate(node.comparators[position], frame)
+        operand = node.comparators[position]
+        if isinstance(operand, ast.Set) and isinstance(node.ops[position], ast.In | ast.NotIn):
+            right: Any = tuple(evaluate_all(operand.elts, frame))
+        else:
+            right = evaluate(operand, frame)
         parts = [lambda: _relate(node.ops[position], left, right)]
         if position + 1 < len(node.ops):
             parts.append(lambda: chain(right, position + 1))
@@ -198,10 +213,29 @@ def _lambda(node: ast.Lambda, frame: Frame) -> Any:
     return calls.define(node, frame)
 
 
+def _arguments(node: ast.Call, callee: Any, frame: Frame) -> list[Any]:
+    """In ``f(*row)``, the function's parameters tell how long the row must be."""
+    stars = [k for k, argument in enumerate(node.args) if isinstance(argument, ast.Starred)]
+    if len(stars) != 1 or (names := calls.required_arguments(callee)) is None:
+        return evaluate_all(node.args, frame)
+    with undone_if_too_dynamic():
+        return evaluate_all(node.args, frame)
+    named, star = [keyword.arg for keyword in node.keywords], node.args[stars[0]]
+    assert isinstance(star, ast.Starred)
+    wanted = max(sum(name not in named for name in names) - len(node.args) + 1, 0)
+    before, items = (
+        evaluate_all(node.args[: stars[0]], frame),
+        items_of(evaluate(star.value, frame)),
+    )
+    message = f"`*` must give just the {wanted} required arguments, or a constant number of them"
+    refuse_unless(integers.equal(items.count, wanted), message, "Unpack it into names first.")
+    return [*before, *map(items.at, range(wanted)), *evaluate_all(node.args[stars[0] + 1 :], frame)]
+
+
 @_evaluate.register
 def _call(node: ast.Call, frame: Frame) -> Any:
     callee = evaluate(node.func, frame)
-    arguments = evaluate_all(node.args, frame)
+    arguments = _arguments(node, callee, frame)
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
         value = evaluate(keyword.value, frame)
@@ -214,7 +248,7 @@ def _call(node: ast.Call, frame: Frame) -> Any:
 def _generator(clauses: Sequence[ast.comprehension], item: ast.expr, frame: Frame) -> Generator:
     outer, outermost = frame.scope, evaluate(clauses[0].iter, frame)
 
-    def run(visit: Visit, unroll: bool, going_on: GoingOn) -> None:
+    def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
         def clause(position: int, iterable: Any) -> None:
             current = clauses[position]
 
@@ -249,7 +283,7 @@ def _generator_expression(node: ast.GeneratorExp, frame: Frame) -> Any:
 
 @_evaluate.register
 def _list_comprehension(node: ast.ListComp, frame: Frame) -> Any:
-    return tracked(unpack(_generator(node.generators, node.elt, frame)))
+    return collect(_generator(node.generators, node.elt, frame))
 
 
 @_evaluate.register

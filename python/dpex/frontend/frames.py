@@ -1,7 +1,5 @@
 """One inlined call: its variables, and the flags that stand for its jumps."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import ast

@@ -10,6 +10,7 @@ from .builder import active
 from .checks import refuse
 from .frames import Closure, Frame
 from .ir import origins
+from .sharing import may_be_in_a_list
 from .state import Cell, Partial, read, write
 from .values import Traced
 
@@ -52,6 +53,8 @@ def replace_array(old: Array, new: Array, frame: Frame) -> None:
     """Put one array wherever the program holds another, or refuse if a place may be missed."""
     if any(_may_be_one_object(old, x) for x in _arrays_in(frame.scope.inputs.values)):
         _refuse("it may come from outside the compiled function")
+    if any(x is old for x in active().lookalikes) or may_be_in_a_list(old):
+        _refuse("another name may be bound to it")
     store = active().store
     places = [place for place, _ in store.snapshot().values()]
     for place in places:

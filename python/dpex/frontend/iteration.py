@@ -1,10 +1,10 @@
 """What a ``for`` can run over."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
+import abc
 import dataclasses
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from . import integers
 from .arrays import Array
 from .builder import Bit, active, all_of
-from .checks import fail, refuse
+from .checks import fail, refuse, request_value
 from .control import branch, repeat
 from .integers import Int
 from .joins import Anchored
@@ -20,6 +20,8 @@ from .scalars import is_number, require_64_bits
 from .state import Cell
 from .values import Traced, definite, describe, static, type_name
 from .views import take
+
+_ALWAYS_UNROLLED = 4
 
 type Visit = Callable[[Any], None]
 type GoingOn = Callable[[], Bit]
@@ -38,6 +40,13 @@ class Items:
 
     def reversed(self) -> Items:
         return dataclasses.replace(self, at=lambda k: self.at(self.count - 1 - k))
+
+
+class Indexed(Traced, abc.ABC):
+    """A traced sequence."""
+
+    @abc.abstractmethod
+    def items(self) -> Items: ...
 
 
 @dataclass(frozen=True)
@@ -92,9 +101,12 @@ class ItemIterator(OneShot):
 class Generator(OneShot):
     """A generator expression. ``run`` takes the other arguments of `visit_each`."""
 
-    def __init__(self, run: Callable[[Visit, bool, GoingOn], None]) -> None:
+    def __init__(
+        self, run: Callable[[Visit, float, GoingOn], None], *, steady: bool = False
+    ) -> None:
         super().__init__()
         self.run = run
+        self.steady = steady  # its items are the same whenever they are computed
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +136,14 @@ def _live_items(container: Any) -> Items:
 
 def items_of(iterable: Any) -> Items:
     iterable = definite(iterable)
+    if isinstance(iterable, Items):
+        return iterable
+    if isinstance(iterable, Generator):
+        from .lists import collect  # which is built on this module
+
+        iterable = collect(iterable)
+    if isinstance(iterable, Indexed):
+        return iterable.items()
     if isinstance(iterable, range):
         iterable = Range(iterable.start, iterable.stop, iterable.step)
     if isinstance(iterable, Range):
@@ -137,8 +157,6 @@ def items_of(iterable: Any) -> Items:
     if isinstance(iterable, ItemIterator):
         iterable.use()
         return iterable.items
-    if isinstance(iterable, Generator):
-        iterable = unpack(iterable)
     if isinstance(iterable, DictView):
         return _live_items(iterable.method(iterable.mapping))
     if type(iterable) in (list, dict):
@@ -153,10 +171,11 @@ def items_of(iterable: Any) -> Items:
 
 
 def visit_each(
-    iterable: Any, visit: Visit, unroll: bool = False, going_on: GoingOn = lambda: True
+    iterable: Any, visit: Visit, unroll: float = 0, going_on: GoingOn = lambda: True
 ) -> None:
     """Pass each item to ``visit``, in a run-time loop unless it must or should be unrolled.
 
+    Unless ``unroll`` is zero, the number of items must be a constant. It limits the copies.
     Items are not even computed once ``going_on`` gives false.
     """
     if isinstance(iterable, Generator):
@@ -170,8 +189,15 @@ def visit_each(
         branch(wanted, lambda: visit(items.at(position)))
 
     if unroll:
-        for position in range(static(items.count, "the length of this sequence")):
-            step(position)
+        count, outer = static(items.count, "the length of this sequence"), active().copies
+        if items.unrolled is None and count > _ALWAYS_UNROLLED and count * outer > unroll:
+            request_value(None, "this sequence is too long to unroll")
+        active().copies = outer * count
+        try:
+            for position in range(count):
+                step(position)
+        finally:
+            active().copies = outer
     elif items.unrolled is not None:
         for position in range(items.unrolled):
             step(position)
@@ -179,9 +205,9 @@ def visit_each(
         repeat(0, items.count, step)
 
 
-def unpack(iterable: Any) -> list[Any]:
+def unpack(iterable: Any, most: float = math.inf) -> list[Any]:
     """Give all the items, whose number must be known while tracing."""
     found: list[Any] = active().store.track([])  # so that a run-time filter is noticed
-    visit_each(iterable, found.append, unroll=True)
+    visit_each(iterable, found.append, unroll=most)
     active().store.forget(found)
     return found

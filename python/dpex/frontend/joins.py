@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import dataclasses
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from .scalars import (
     widen,
 )
 from .state import Conflict, Keys, Missing, Partial, Refusal
-from .values import Traced, describe
+from .values import Traced, class_of, describe
 from .views import as_root
 
 
@@ -52,6 +53,7 @@ class MismatchError(Exception):
 
     def __init__(self, first: Any, second: Any) -> None:
         self.first, self.second = describe(first), describe(second)
+        self.lists = (first, second) if class_of(first) is class_of(second) is list else ()
 
 
 class Anchored(Traced):
@@ -59,6 +61,14 @@ class Anchored(Traced):
 
     def __init__(self, depth: int | None = None) -> None:
         self.depth = active().block.depth if depth is None else depth
+
+
+class Carried(Traced, abc.ABC):
+    """A traced object that knows how to be carried."""
+
+    @abc.abstractmethod
+    def form(self, values: Sequence[Any], changed: frozenset[int]) -> Form:
+        """Do the work of `form_of` for values of this class, of which this is the first."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,10 @@ def same(left: Any, right: Any) -> bool:
     if isinstance(left, tuple):
         return len(left) == len(right) and all(map(same, left, right))
     if isinstance(left, Scalar | Array | Partial):
-        return same(tuple(vars(left).values()), tuple(vars(right).values()))
+        alike = same(tuple(vars(left).values()), tuple(vars(right).values()))
+        if alike and isinstance(left, Array):
+            active().lookalikes += left, right
+        return alike
     if isinstance(left, float | complex | np.generic):
         return repr(left) == repr(right)  # tells zeros apart, and matches NaNs
     comparable = int | str | Integer | Root | Keys | Refusal | Message | np.dtype | _Size
@@ -141,6 +154,8 @@ def form_of(values: Sequence[Any], changed: frozenset[int] = frozenset()) -> For
             raise MismatchError(first, value)
     if is_number(first):
         return _number_form(values)
+    if isinstance(first, Carried):
+        return first.form(values, changed)
     if isinstance(first, _Size):
         return _size_form(values)
     if isinstance(first, Value):

@@ -1,7 +1,5 @@
 """Python's operators on traced values, as the syntax walk needs them."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import ast
@@ -15,12 +13,14 @@ import numpy as np
 
 from . import integers, python_numbers, selections, table, text
 from .arrays import Array
-from .builder import Bit, active, all_of, any_of, negate
-from .checks import Message, check, errors_at_run_time, fail, refuse
-from .integers import Integer
-from .ir import origins
-from .iteration import Range, unpack
+from .builder import Bit, active, all_of, negate
+from .checks import Message, blaming, check, errors_at_run_time, fail, refuse
+from .control import variable
+from .flags import Flags
+from .integers import Int, Integer
+from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
+from .lists import RunTimeList, repeated, tracked
 from .scalars import boolean, folded, is_number, nonzero, python_type, select
 from .state import Partial
 from .ufuncs import call_ufunc
@@ -32,7 +32,6 @@ from .values import (
     describe,
     is_index,
     is_none,
-    is_static,
     static,
     truth,
     type_name,
@@ -88,17 +87,14 @@ def is_plain(x: Any) -> bool:
     return x is None or isinstance(x, plain)
 
 
-def tracked(x: Any) -> Any:
-    """Let compiled code change a list or dict that it has just made."""
-    return active().store.track(x) if type(x) in (list, dict) else x
-
-
 def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     """Apply a unary or binary operator."""
     if function in (operator.eq, operator.ne) and (same := _equal_objects(*operands)) is not None:
         return boolean(same if function is operator.eq else negate(same))
     message = f"unsupported operand type for {function.__name__}: 'NoneType'"
     operands = tuple(folded(present(x, TypeError, message)) for x in operands)
+    if any(isinstance(x, RunTimeList) for x in operands):
+        return _on_run_time_lists(function, operands, in_place=in_place)
     if in_place and isinstance(operands[0], list):
         return _grow(function, *operands)
     if all(map(is_plain, operands)):
@@ -151,8 +147,30 @@ def _on_arrays(function: Operator, operands: list[Any], out: Array | None) -> An
     return call_ufunc(UFUNCS[function], *operands, out=out)
 
 
+def _on_run_time_lists(function: Operator, operands: tuple[Any, ...], *, in_place: bool) -> Any:
+    left, right = operands[0], operands[-1]
+    if function is operator.add and in_place and class_of(left) is list:
+        if isinstance(left, list):
+            return _grow(function, left, right)
+        if class_of(right) is not np.ndarray:
+            left.extend(right)
+            return left
+    elif function is operator.add and class_of(left) is class_of(right):
+        result = RunTimeList.new(left)
+        result.extend(right)
+        return result
+    elif function is operator.mul and not in_place and int in map(python_type, operands):
+        return repeated(*(operands if python_type(right) else operands[::-1]))
+    elif isinstance(left, Array) or (isinstance(right, Array) and not in_place):
+        return operate(function, *map(as_operand, operands), in_place=in_place)
+    refuse(f"this operator is not supported for {' and '.join(map(describe, operands))}")
+
+
 def _on_sequences(function: Operator, *operands: Any) -> Any:
     if function is operator.mul:
+        for items, times in operands, operands[::-1]:
+            if isinstance(items, list) and is_index(times):
+                return repeated(items, times)
         operands = tuple(
             x if isinstance(x, tuple | list) else static(x, "a count") for x in operands
         )
@@ -165,9 +183,10 @@ def _on_sequences(function: Operator, *operands: Any) -> Any:
 def _grow(function: Operator, items: list[Any], other: Any) -> list[Any]:
     require_changeable(items)
     if function is operator.add and not isinstance(other, Array):
-        items.extend(unpack(other))
+        with blaming(items):
+            items.extend(unpack(other))
     else:
-        items[:] = _on_sequences(function, items, other)
+        items[:] = unpack(_on_sequences(function, items, other))
     return items
 
 
@@ -182,54 +201,31 @@ def _equal_objects(left: Any, right: Any) -> Bit | None:
             return all_of(x.present, truth(operate(operator.eq, x.value, other)))
         if is_number(x) and (other is None or isinstance(other, str)):
             return False
+    if any(isinstance(x, RunTimeList) for x in (left, right)):
+        return _equal_lists(left, right) if class_of(left) is class_of(right) else None
     if not (isinstance(left, tuple | list) and isinstance(right, tuple | list)):
         return None
     if isinstance(left, list) != isinstance(right, list) or len(left) != len(right):
         return False
-    return all_of(*map(_matches, left, right))
+    return all_of(*map(matches, left, right))
 
 
-def _matches(left: Any, right: Any) -> Bit:
+def matches(left: Any, right: Any) -> Bit:
     return True if left is right else truth(operate(operator.eq, left, right))
 
 
-def identical(left: Any, right: Any) -> Bit:
-    """Give ``left is right``."""
-    left, right = folded(left), folded(right)
-    if left is None or right is None:
-        return is_none(right if left is None else left)
-    if left is right or (is_plain(left) and is_plain(right)):
-        return left is right
-    if python_type(left) is bool and python_type(right) is bool:
-        return truth(operate(operator.eq, left, right))
-    if isinstance(left, Array) and isinstance(right, Array):
-        buffers = left.root.buffer, right.root.buffer
-        fresh = [x for x in buffers if x.op is not None and x.op.name == "array.alloc"]
-        settled = all(x in fresh or x.leaf is not None for x in buffers)
-        if fresh and settled and origins(buffers[0]).isdisjoint(origins(buffers[1])):
-            return False
-    elif not any(isinstance(x, Partial) for x in (left, right)):
-        if class_of(left) is not class_of(right):
-            return False
-        if is_static(left) and is_static(right) and not isinstance(left, list | dict | tuple):
-            return False
-    refuse(f"`is` between {describe(left)} and {describe(right)} is not supported")
+def _equal_lists(left: Any, right: Any) -> Bit:
+    if isinstance(left, RunTimeList) and isinstance(right, list):
+        left, right = right, left
+    ours, theirs = items_of(left), items_of(right)
+    with variable("a comparison", boolean(integers.equal(ours.count, theirs.count))) as equal:
 
+        def visit(k: Int) -> None:
+            equal.value = boolean(matches(ours.at(k), theirs.at(k)))
 
-def contains(container: Any, item: Any) -> Bit:
-    """Give ``item in container``."""
-    if isinstance(container, str | dict | frozenset):
-        with errors_at_run_time():
-            return static(item, "a key") in container
-    if isinstance(container, Array):
-        return nonzero(
-            table.functions[np.max].call([container == as_operand(item)], {"initial": False})
-        )
-    if isinstance(container, Range) and is_index(item):
-        steps, rest = integers.divide(as_index(item) - container.start, container.step)
-        within = integers.at_most(0, steps), integers.less(steps, container.count)
-        return all_of(integers.equal(rest, 0), *within)
-    return any_of(*(_matches(item, member) for member in unpack(container)))
+        positions = Items(ours.count, lambda k: k, ours.unrolled)
+        visit_each(positions, visit, going_on=lambda: nonzero(equal.value))
+        return nonzero(equal.value)
 
 
 def require_changeable(container: list[Any] | dict[Any, Any]) -> None:
@@ -247,6 +243,8 @@ def get_item(container: Any, index: Any) -> Any:
         return table.functions[operator.getitem].call([container, index], {})
     if isinstance(container, ArrayProxy):
         return container.get_item(index)
+    if isinstance(container, Flags):
+        return container.item(index)
     if isinstance(container, Range) and is_index(index):
         at = as_index(index)
         within = integers.at_most(-container.count, at), integers.less(at, container.count)
@@ -257,7 +255,8 @@ def get_item(container: Any, index: Any) -> Any:
         if isinstance(index, Integer) and _alike_numbers(container):
             return _pick(container, index)
     if type(container) in (list, dict) or isinstance(container, tuple | str | range):
-        index = static(index, f"an index into this {type_name(container)}")
+        with blaming(container):
+            index = static(index, f"an index into this {type_name(container)}")
         with errors_at_run_time():
             item = container[index]
         return tracked(item) if isinstance(index, slice) else item
@@ -298,7 +297,8 @@ def set_item(container: Any, index: Any, value: Any) -> None:
         container.set_item(index, value)
     elif type(container) in (list, dict):
         require_changeable(container)
-        index = static(index, f"an index into this {type_name(container)}")
+        with blaming(container):
+            index = static(index, f"an index into this {type_name(container)}")
         value = unpack(value) if isinstance(index, slice) else value
         with errors_at_run_time():
             container[index] = value

@@ -83,6 +83,23 @@ def _update(node: ast.expr, name: str, frame: Frame) -> tuple[Combiner, ast.Name
     return None
 
 
+def _guarded_update(
+    test: ast.expr, assignment: ast.Assign, name: str
+) -> tuple[Combiner, ast.Name] | None:
+    """Match ``if x > name: name = x``, which is a maximum, and its like."""
+    if not (isinstance(test, ast.Compare) and len(test.ops) == 1):
+        return None
+    if not isinstance(test.ops[0], ast.Gt | ast.GtE | ast.Lt | ast.LtE):
+        return None
+    falls = isinstance(test.ops[0], ast.Gt | ast.GtE)
+    left, right = test.left, test.comparators[0]
+    for candidate, held, greater in (left, right, falls), (right, left, not falls):
+        repeated = ast.dump(candidate) == ast.dump(assignment.value)
+        if repeated and isinstance(held, ast.Name) and held.id == name:
+            return (max if greater else min), held
+    return None
+
+
 def _extreme(callee: ast.expr, frame: Frame) -> Combiner | None:
     root = callee
     while isinstance(root, ast.Attribute):
@@ -112,6 +129,9 @@ def _updates(node: ast.For, frame: Frame) -> dict[ast.AST, tuple[Combiner, ast.N
                 found[target] = _COMBINERS[type(op)], target
             case ast.Assign(targets=[ast.Name() as target], value=value):
                 if update := _update(value, target.id, frame):
+                    found[target] = update
+            case ast.If(test=test, body=[ast.Assign(targets=[ast.Name() as target]) as only]):
+                if not statement.orelse and (update := _guarded_update(test, only, target.id)):
                     found[target] = update
     return found
 

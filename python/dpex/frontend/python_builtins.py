@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,24 +12,32 @@ import numpy as np
 from .._jit import prange
 from . import integers
 from .arrays import Array
-from .builder import negate
+from .builder import all_of
 from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
-from .control import branch, usable, variable
+from .control import branch, loop_while, variable
 from .integers import Int
-from .iteration import Generator, ItemIterator, Items, Range, items_of, unpack, visit_each
-from .operators import UFUNCS, is_plain, operate, tracked
+from .iteration import (
+    Generator,
+    GoingOn,
+    ItemIterator,
+    Items,
+    Range,
+    Visit,
+    items_of,
+    unpack,
+    visit_each,
+)
+from .lists import collect
+from .operators import UFUNCS, is_plain, operate
+from .python_folds import calling
 from .scalars import (
     FLOAT64,
-    INT64,
     Scalar,
     as_python,
     boolean,
     cast,
     dtype_of,
-    fits_in,
-    folded,
     is_number,
-    joined_type,
     libm,
     nonzero,
     python_type,
@@ -37,26 +45,54 @@ from .scalars import (
     to_int,
 )
 from .state import Partial
-from .table import find, function, methods
+from .table import function, methods
 from .values import (
     as_index,
     as_number,
     class_of,
     definite,
-    describe,
-    is_none,
     static,
     truth,
     type_name,
 )
+
+_MAX_MODULUS = math.isqrt(2**63 - 1)  # so that a product of two residues fits
 
 for _operator in UFUNCS:
     function(_operator)(functools.partial(operate, _operator))
 
 
 @function(pow)
-def _pow(base: Any, exp: Any) -> Any:
-    return operate(operator.pow, base, exp)
+def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return operate(operator.pow, base, exp)
+    if not all(python_type(x) in (int, bool) for x in (base, exp, mod)):
+        fail(TypeError, "pow() 3rd argument not allowed unless all arguments are integers")
+    if is_plain((base, exp, mod)):
+        with errors_at_run_time():
+            return pow(base, exp, mod)
+    base, exp, mod = map(to_int, (base, exp, mod))
+    check(nonzero(mod), ValueError, "pow() 3rd argument cannot be 0")
+    small = integers.at_most(-_MAX_MODULUS, mod), integers.at_most(mod, _MAX_MODULUS)
+    message = f"`pow` takes a modulus up to {_MAX_MODULUS}, and no negative exponent with one"
+    refuse_unless(all_of(*small, integers.at_most(0, exp)), message)
+
+    def step(state: Any) -> Any:
+        result, square, rest = state
+        odd = integers.equal(rest % 2, 1)
+        return integers.select(odd, result * square % mod, result), square * square % mod, rest // 2
+
+    return loop_while((1 % mod, base % mod, exp), lambda state: integers.less(0, state[2]), step)[0]
+
+
+@function(int.bit_length)
+def _bit_length(x: Any) -> Any:
+    def step(state: Any) -> Any:
+        return state[0] + 1, state[1] // 2 + state[1] % 2
+
+    # The negative magnitude always fits.
+    start = 0, integers.minimum(to_int(x), -to_int(x))
+    return loop_while(start, lambda state: integers.less(state[1], 0), step)[0]
 
 
 @function(bool)
@@ -137,107 +173,6 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     return as_python(select(abs(scaled) < 2.0**53, whole / scale, x))
 
 
-def _pick(better: Callable[..., Any], best: Any, candidate: Any) -> Any:
-    """Keep the earlier of two values unless the later is better, as ``min`` and ``max`` do."""
-    if python_type(best) is int and python_type(candidate) is int:
-        return (integers.minimum if better is operator.lt else integers.maximum)(best, candidate)
-    replace = truth(operate(better, candidate, best))
-    if isinstance(replace, bool) or not (is_number(best) and is_number(candidate)):
-        return branch(replace, lambda: candidate, lambda: best)
-    dtype, python = joined_type([best, candidate])
-    if python or dtype.kind not in "iu" or dtype.itemsize == 8:
-        return select(replace, candidate, best)
-    # A Python int that loses need not fit the other operand's type.
-    winner = select(replace, cast(candidate, INT64), cast(best, INT64))
-    if python_type(best) is int or python_type(candidate) is int:
-        message = f"a Python int meets a {dtype} here, and does not fit in that type"
-        refuse_unless(fits_in(to_int(winner), dtype), message, "Convert the other with int().")
-    return cast(winner, dtype)
-
-
-_ABSENT: Any = object()
-
-
-def _calling(given: Any) -> Any:
-    """Give what to call for a function argument, which may be a class such as ``float``."""
-    entry = find(given) if isinstance(given, type) else None
-    if entry is not None:
-        return lambda *arguments: folded(entry.call(arguments, {}))
-    if isinstance(given, type) or not callable(given):
-        refuse(f"{describe(given)} is not supported as a function here", "Use a lambda.")
-    return given
-
-
-def _extreme(
-    better: Callable[..., Any], /, *values: Any, key: Any = None, default: Any = _ABSENT
-) -> Any:
-    name = "min" if better is operator.lt else "max"
-    if not values:
-        fail(TypeError, "{} expected at least 1 argument, got 0", name)
-    with variable(f"the result of `{name}`", None) as best:
-
-        def visit(item: Any) -> None:
-            entry = item if key is None else (_calling(key)(item), item)
-
-            def compete() -> Any:
-                held = definite(best.value)
-                if key is None:
-                    return _pick(better, held, entry)
-                wins = truth(operate(better, entry[0], held[0]))
-                return branch(wins, lambda: entry, lambda: held)
-
-            best.value = branch(is_none(best.value), lambda: entry, compete)
-
-        def empty() -> Any:
-            check(default is not _ABSENT, ValueError, "{}() iterable argument is empty", name)
-            return default
-
-        def found() -> Any:
-            return folded(definite(best.value) if key is None else definite(best.value)[1])
-
-        visit_each(values if len(values) > 1 else values[0], visit)
-        return branch(is_none(best.value), empty, found)
-
-
-function(min)(functools.partial(_extreme, operator.lt))
-function(max)(functools.partial(_extreme, operator.gt))
-
-
-def accumulate(combine: Callable[..., Any], iterable: Any, start: Any, name: str) -> Any:
-    """Fold an iterable in order with an operator."""
-    with variable(f"the result of `{name}`", start) as total:
-
-        def visit(item: Any) -> None:
-            total.value = operate(combine, usable(total.value), item)
-
-        if isinstance(iterable, Array) and iterable.ndim > 1:
-            rows = items_of(iterable)
-            refuse_unless(integers.less(0, rows.count), f"`{name}` of no rows is not an array")
-            visit(rows.at(0))
-            iterable = ItemIterator(Items(rows.count - 1, lambda k: rows.at(k + 1)))
-        visit_each(iterable, visit)
-        return usable(total.value)
-
-
-@function(sum)
-def _sum(iterable: Any, /, start: Any = 0) -> Any:
-    return accumulate(operator.add, iterable, start, "sum")
-
-
-def _search(wanted: bool, iterable: Any, /) -> Any:
-    with variable("a search", False) as found:
-
-        def visit(item: Any) -> None:
-            found.value = boolean(truth(item) if wanted else negate(truth(item)))
-
-        visit_each(iterable, visit, going_on=lambda: negate(nonzero(found.value)))
-        return found.value if wanted else boolean(negate(nonzero(found.value)))
-
-
-function(any)(functools.partial(_search, True))
-function(all)(functools.partial(_search, False))
-
-
 @function(len)
 def _len(x: Any, /) -> Int:
     x = definite(x)
@@ -289,7 +224,18 @@ function(prange, "numba.prange")(functools.partial(_range, True))
 
 
 @function(enumerate)
-def _enumerate(iterable: Any, start: Any = 0) -> ItemIterator:
+def _enumerate(iterable: Any, start: Any = 0) -> ItemIterator | Generator:
+    def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
+        with variable("a counter", as_index(start)) as counter:
+
+            def step(item: Any) -> None:
+                counter.value += 1
+                visit((counter.value - 1, item))
+
+            visit_each(iterable, step, unroll, going_on)
+
+    if isinstance(iterable, Generator):
+        return Generator(run)
     items, first = items_of(iterable), as_index(start)
     return ItemIterator(Items(items.count, lambda k: (first + k, items.at(k)), items.unrolled))
 
@@ -314,8 +260,13 @@ def _reversed(sequence: Any, /) -> ItemIterator:
 
 
 @function(map)
-def _map(transform: Any, iterable: Any, /, *others: Any) -> ItemIterator:
-    rows, apply = items_of(_zip(iterable, *others)), _calling(transform)
+def _map(transform: Any, iterable: Any, /, *others: Any) -> ItemIterator | Generator:
+    def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
+        visit_each(iterable, lambda item: visit(calling(transform)(item)), unroll, going_on)
+
+    if isinstance(iterable, Generator) and not others:
+        return Generator(run)
+    rows, apply = items_of(_zip(iterable, *others)), calling(transform)
     return ItemIterator(Items(rows.count, lambda k: apply(*rows.at(k)), rows.unrolled))
 
 
@@ -326,11 +277,4 @@ def _tuple(iterable: Any = (), /) -> tuple[Any, ...]:
 
 @function(list)
 def _list(iterable: Any = (), /) -> Any:
-    return tracked(unpack(iterable))
-
-
-@function(sorted)
-def _sorted(iterable: Any, /, *, reverse: Any = False) -> Any:
-    items, falling = static(unpack(iterable), "what `sorted` sorts"), static(reverse, "`reverse`")
-    with errors_at_run_time():
-        return tracked(sorted(items, reverse=falling))
+    return collect(iterable)

@@ -1,15 +1,18 @@
-"""The methods of lists, tuples and dicts. Their structure is known while tracing."""
+"""The methods of lists, tuples and dicts whose structure is known while tracing."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from .checks import errors_at_run_time
-from .iteration import DictView, unpack
-from .operators import require_changeable, tracked
-from .table import function
-from .values import static
+from . import integers
+from .checks import blaming, check, errors_at_run_time
+from .iteration import DictView, items_of, unpack
+from .lists import RunTimeList, tracked
+from .membership import count_matches, find
+from .operators import require_changeable
+from .table import function, functions
+from .values import static, type_name
 
 
 def _enter(method: Callable[..., Any], *, changes: bool, keyed: bool = False) -> None:
@@ -20,7 +23,8 @@ def _enter(method: Callable[..., Any], *, changes: bool, keyed: bool = False) ->
         if changes:
             require_changeable(container)
         if keyed:
-            arguments = (*static(arguments[:1], "a key or an index"), *arguments[1:])
+            with blaming(container):
+                arguments = (*static(arguments[:1], "a key or an index"), *arguments[1:])
         with errors_at_run_time():
             return method(container, *arguments)
 
@@ -40,14 +44,28 @@ def _copy(container: Any, /) -> Any:
 @function(list.extend)
 def _extend(items: list[Any], iterable: Any, /) -> None:
     require_changeable(items)
-    items.extend(unpack(iterable))
+    with blaming(items):
+        items.extend(unpack(iterable))
 
 
 @function(list.index, tuple.index)
 def _index(items: Any, wanted: Any, /) -> Any:
-    items, wanted = static((items, wanted), "what `index` compares")
-    with errors_at_run_time():
-        return items.index(wanted)
+    position = find(items, wanted)
+    message = "the value is not in this {}"
+    check(integers.less(position, items_of(items).count), ValueError, message, type_name(items))
+    return position
+
+
+function(list.count, tuple.count)(lambda items, wanted, /: count_matches(items, wanted))
+
+
+@function(list.remove)
+def _remove(items: Any, wanted: Any, /) -> None:
+    position = _index(items, wanted)
+    if isinstance(items, RunTimeList):
+        items.pop(position)
+    else:
+        functions[list.pop].call([items, position], {})
 
 
 @function(dict)

@@ -15,7 +15,8 @@ from .builder import all_of, negate
 from .checks import check, errors_at_run_time, fail
 from .control import loop
 from .operators import is_plain, operate
-from .python_builtins import accumulate, as_float
+from .python_builtins import as_float
+from .python_folds import accumulate
 from .python_numbers import scalar_power
 from .scalars import INT64, Scalar, as_python, cast, dtype_of, libm, nonzero, select, to_int
 from .table import function

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
 
 from . import integers
 from .arrays import Array
-from .builder import bit_value
+from .builder import bit_value, settled
 from .checks import refuse
 from .integers import Integer
 from .ir import Value, origins
-from .scalars import Scalar, folded
+from .lists import RunTimeList
+from .scalars import Scalar, boolean, folded, is_number
+from .state import Partial
 from .values import class_of, definite, describe, is_static
 
 type Tree = tuple[Any, ...]
@@ -22,21 +25,36 @@ def _make_dict(keys: Sequence[Any], *values: Any) -> dict[Any, Any]:
     return dict(zip(keys, values, strict=True))
 
 
+def _if_present(present: bool, value: Any) -> Any:
+    return value if present else None
+
+
 class Results:
     """Collects the slots. ``arguments`` has the traced value of each leaf."""
 
     def __init__(self, arguments: Sequence[Any]) -> None:
         self.slots: list[Value] = []
         self._arguments = {id(x): leaf for leaf, x in enumerate(arguments) if isinstance(x, Array)}
-        self._arrays: dict[int, int] = {}
+        self._arrays: dict[
+            int, tuple[int, Array]
+        ] = {}  # each is kept, so that its id stays its own
 
     def add(self, value: Any) -> Tree:
+        if isinstance(value, Partial) and not isinstance(settled(value.present), bool):
+            flag = boolean(value.present)
+            return "call", _if_present, (self.add(flag), self.add(self._harmless(value)))
         value = folded(definite(value))
         if isinstance(value, Array):
             return self._array(value)
         if isinstance(value, Integer | Scalar):
             self.slots += value.parts if isinstance(value, Scalar) else [integers.value_of(value)]
             return "scalar", class_of(value)
+        if isinstance(value, RunTimeList):
+            now = value.now
+            if now.layout is None:
+                return "list", ()
+            arrays = self.add(now.layout.arrays(now.storage, now.count))
+            return "call", now.layout.unpacked, (arrays,)
         if type(value) is dict:
             make = functools.partial(_make_dict, tuple(value))
             return "call", make, tuple(map(self.add, value.values()))
@@ -50,12 +68,27 @@ class Results:
             refuse(f"returning {describe(value)} is not supported", "Return arrays and numbers.")
         return "constant", value
 
+    def _harmless(self, optional: Partial) -> Any:
+        """Give a value that can be returned even where it is absent, and so has no memory."""
+
+        def emptied(x: Any) -> Any:
+            if isinstance(x, tuple):
+                return getattr(type(x), "_make", tuple)(map(emptied, x))
+            if is_number(x) or is_static(x) or id(x) in self._arguments:
+                return x
+            if not (isinstance(x, Array) and x.ndim):
+                return definite(optional)
+            shape = tuple(integers.select(optional.present, size, 0) for size in x.shape)
+            return dataclasses.replace(x, shape=shape)
+
+        return emptied(optional.value)
+
     def _array(self, array: Array) -> Tree:
         if id(array) in self._arguments:
             return "argument", self._arguments[id(array)]
         if id(array) in self._arrays:
-            return "same", self._arrays[id(array)]
-        self._arrays[id(array)] = len(self._arrays)
+            return "same", self._arrays[id(array)][0]
+        self._arrays[id(array)] = len(self._arrays), array
         buffer = array.root.buffer
         fields = integers.values_of([array.offset, *array.shape, *array.strides])
         self.slots += [buffer, *fields, bit_value(array.writable)]

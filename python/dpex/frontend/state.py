@@ -41,6 +41,7 @@ class Conflict:
     message: str
     remedy: str
     condition: Value | None = None  # knowing this would have avoided the join
+    lists: tuple[object, ...] = ()  # so would leaving the length of these to run time
 
 
 @dataclass(eq=False)

@@ -12,11 +12,12 @@ from . import calls, expressions, integers, loops, operators, table
 from .arrays import Array
 from .attributes import get_attribute
 from .builder import located, negate
-from .checks import Message, Raised, check, compose, errors_at_run_time, fail, refuse
+from .checks import Message, Raised, blaming, check, compose, errors_at_run_time, fail, refuse
 from .control import branch
 from .frames import Frame
 from .identity import replace_array
-from .iteration import Generator, items_of, unpack
+from .iteration import Items, items_of
+from .lists import RunTimeList, collect
 from .liveness import always_jumps
 from .scalars import nonzero
 from .state import Missing
@@ -107,12 +108,21 @@ def _distribute(targets: Sequence[ast.expr], value: Any) -> list[Any]:
     stars = [k for k, target in enumerate(targets) if isinstance(target, ast.Starred)]
     too_few = "not enough values to unpack (expected {}, got {})"
     if stars:
-        [star], values = stars, unpack(value)
+        [star], items = stars, items_of(collect(value))
         expected = len(targets) - 1
-        check(len(values) >= expected, ValueError, too_few, f"at least {expected}", len(values))
-        end = len(values) - (expected - star)
-        return [*values[:star], operators.tracked(values[star:end]), *values[end:]]
-    items = items_of(unpack(value) if isinstance(value, Generator) else value)
+        enough = integers.at_most(expected, items.count)
+        check(enough, ValueError, too_few, f"at least {expected}", items.count)
+        spare = integers.maximum(items.count - expected, 0)
+        middle = collect(
+            Items(
+                spare,
+                lambda k: items.at(star + k),
+                spare if isinstance(spare, int) and items.unrolled else None,
+            )
+        )
+        last = (items.at(k + spare) for k in range(star, expected))
+        return [*map(items.at, range(star)), middle, *last]
+    items = items_of(value)
     expected = len(targets)
     check(integers.at_most(expected, items.count), ValueError, too_few, expected, items.count)
     too_many = "too many values to unpack (expected {})"
@@ -176,10 +186,13 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
         container = None
         if isinstance(target, ast.Subscript):
             container, index = expressions.evaluate_all([target.value, target.slice], frame)
+        if isinstance(container, RunTimeList) and not isinstance(index, slice):
+            container.pop(index)
+            continue
         if not isinstance(container, list | dict):
             refuse("`del` is supported only for names, and for items of lists and dicts")
         operators.require_changeable(container)
-        with errors_at_run_time():
+        with blaming(container), errors_at_run_time():
             del container[static(index, "an index")]
 
 

@@ -15,7 +15,7 @@ from .integers import Int
 from .iteration import Range, items_of
 from .scalars import INT64, Scalar, cast, dtype_of, is_number, to_int
 from .state import Partial
-from .values import as_array, as_index, definite, is_index
+from .values import ArrayProxy, as_array, as_index, class_of, definite, is_index
 
 _INVALID = (
     "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and "
@@ -91,6 +91,8 @@ def as_indices(x: Any) -> Array:
         items = items_of(x)
         made: Array = maps.generate((items.count,), lambda point: items.at(point[0]))
         return made
+    if isinstance(x, ArrayProxy):
+        return x.to_indices()
     array = as_array(x)
     return as_array(x, INT64) if array.size == 0 else array
 
@@ -101,7 +103,7 @@ def _read_part(part: Any) -> Any:
         return part
     if isinstance(part, Array) and part.dtype.kind not in "biu":
         fail(IndexError, "arrays used as indices must be of integer (or boolean) type")
-    if isinstance(part, tuple | list | Range | range) or (
+    if issubclass(class_of(part), tuple | list | range) or (
         is_number(part) and dtype_of(part).kind == "b"
     ):
         part = as_indices(part)

@@ -122,7 +122,13 @@ def load() -> None:
 
     for module in pkgutil.iter_modules(library.__path__):
         importlib.import_module(f"{library.__name__}.{module.name}")
-    for name in ("python_builtins", "python_containers", "python_math"):
+    for name in (
+        "python_builtins",
+        "python_containers",
+        "python_folds",
+        "python_iterators",
+        "python_math",
+    ):
         importlib.import_module(f"{__package__}.{name}")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -14,9 +14,10 @@ from .._errors import CompileError
 from . import calls, table
 from .builder import Builder, building, located, terminate
 from .captures import History, Inputs
-from .checks import NeedsValues, PathEnded, refuse
+from .checks import NeedsValues, PathEnded, TooDynamicError, refuse
 from .ir import BUFFER, Op, origins, print_function, walk
 from .results import Results, Tree
+from .sharing import require_copies_unseen
 from .source import Location, find_definition
 
 
@@ -47,9 +48,11 @@ def trace(
     location = Location(source, definition, function.__code__.co_name)
     pinned: set[int] = set()
     pinned_captures: set[tuple[str, int, object]] = set()
+    run_time_lists: set[Hashable] = set()
     while True:
         with building(location) as builder:
             builder.boundscheck = boundscheck
+            builder.run_time_lists = run_time_lists
             inputs = Inputs(pinned, pinned_captures, history)
             try:
                 return _trace_once(function, inputs.arguments(arguments, leaves), inputs, builder)
@@ -58,6 +61,10 @@ def trace(
                 places = [(kind, id(holder), key) for kind, holder, key in inputs.captures]
                 pinned |= {leaf for leaf in needed.leaves if leaf < len(leaves)}
                 pinned_captures |= {places[k - len(leaves)] for k in needed.leaves - pinned}
+            except TooDynamicError as error:
+                if error.list_sites <= run_time_lists:
+                    raise
+                run_time_lists |= error.list_sites
             except RecursionError:
                 message = "this function nests too deeply to compile"
                 raise CompileError(location.report(message, "Split it into steps.")) from None
@@ -77,6 +84,7 @@ def _trace_once(
     terminate("func.return", results.slots)
     ops = builder.prologue.ops + builder.body.ops
     groups = _runtime.alias_groups(inputs.leaves)
+    require_copies_unseen(ops, inputs.slots, groups)
     slots = [
         (slot, f" {{array.alias = {groups[slot.leaf or 0]} : i64}}" if slot.type == BUFFER else "")
         for slot in inputs.slots

@@ -1,7 +1,5 @@
 """Reads traced values as what a function needs: an operand, a size, an axis, a dtype."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import abc
@@ -16,7 +14,7 @@ from .builder import Bit, all_of, negate, settled
 from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
-from .maps import assign, shape_of
+from .maps import assign, generate, shape_of
 from .scalars import (
     DType,
     Scalar,
@@ -48,6 +46,13 @@ class ArrayProxy(Traced, abc.ABC):
 
     @abc.abstractmethod
     def contents(self) -> Array: ...
+
+    def to_array(self, dtype: DType | None) -> Array:
+        """Give the contents, knowing the dtype that they are to have, if one was asked for."""
+        return self.contents()
+
+    def to_indices(self) -> Array:
+        return self.contents()
 
     @abc.abstractmethod
     def get_item(self, index: Any) -> Any: ...
@@ -173,6 +178,8 @@ def as_index(x: Any) -> Int:
 
 def as_indices(x: Any) -> tuple[Int, ...]:
     """Read an int, or a sequence of them."""
+    if isinstance(x, ArrayProxy):
+        x = x.to_indices()
     if isinstance(x, Array) and x.ndim == 1:
         x = [x.load([i]) for i in range(static(x.shape[0], "the length of a shape"))]
     return tuple(map(as_index, x if isinstance(x, tuple | list) else [x]))
@@ -236,12 +243,14 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
     if isinstance(x, Array):
         return x
     if isinstance(x, ArrayProxy):
-        return x.contents()
+        return x.to_array(dtype)
+    if isinstance(x, range) or (isinstance(x, Traced) and x.python_class is range):
+        return _from_range(x, dtype)
     leaves: list[tuple[tuple[int, ...], Any]] = []
     uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
 
     def measure(item: Any, path: tuple[int, ...]) -> Shape:
-        item = definite(item)
+        item = item.to_array(dtype) if isinstance(item, ArrayProxy) else definite(item)
         if isinstance(item, Array) or is_number(item):
             leaves.append((path, item))
             return shape_of(item)
@@ -267,6 +276,13 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
         else:
             result.store(path, as_element(leaf, dtype))
     return result
+
+
+def _from_range(span: Any, dtype: DType | None) -> Array:
+    count = len(span) if isinstance(span, range) else span.count
+    target = np.dtype(int) if dtype is None else dtype
+    made: Array = generate((count,), lambda at: as_element(span.start + at[0] * span.step, target))
+    return made
 
 
 def as_element(x: Any, dtype: DType) -> Scalar:
