@@ -214,3 +214,8 @@ def test_errors(exception, message, function):
 )
 def test_refusals(message, function):
     assert_refused(message, function, sample((3, 4)))
+
+
+@pytest.mark.parametrize("shape", [(0,), (5,), (3, 4)])
+def test_a_list_of_any_length(shape):
+    assert_matches_numpy(lambda a: a.tolist(), sample(shape))

@@ -48,6 +48,10 @@ def test_special_functions_of_scalars():
     assert_matches_numpy(lambda x, n: (special.expit(x), special.gammaln(n)), 0.5, 7)
 
 
+def test_a_special_function_fills_its_output():
+    assert_matches_numpy(lambda a: special.expit(a[1:], out=a[:-1]), sample(9))
+
+
 def test_a_strided_view_sees_later_stores():
     def program(a):
         pairs = as_strided(a, (a.size - 1, 2), a.strides * 2)
@@ -77,6 +81,7 @@ def test_errors(exception, message, function):
     [
         ("reaches outside", lambda a: as_strided(a, (7,), (8,))),
         ("no multiple of the size", lambda a: as_strided(a, (2,), (4,))),
+        ("length of a window", lambda a: np.hanning(a.size / 2)),
         ("complex numbers", lambda a: special.gamma(a * 1j)),
     ],
 )

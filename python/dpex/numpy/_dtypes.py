@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps
+from ..frontend import integers, maps, views
 from ..frontend.arrays import Array
 from ..frontend.checks import check, errors_at_run_time, refuse
-from ..frontend.iteration import unpack
-from ..frontend.operators import get_item, tracked
+from ..frontend.iteration import Items
+from ..frontend.lists import collect
+from ..frontend.operators import get_item
 from ..frontend.scalars import DType, as_python, cast, construct, is_number, python_type
 from ..frontend.statements import NoEffect
 from ..frontend.table import attribute, attributes, function, method
@@ -86,7 +87,7 @@ def _item(a: Any, *index: Any) -> Any:
 @method("tolist")
 def _tolist(a: Any) -> Any:
     if isinstance(a, Array) and a.ndim:
-        return tracked([_tolist(row) for row in unpack(a)])
+        return collect(Items(a.shape[0], lambda k: _tolist(views.take(a, 0, k))))
     return _item(a)
 
 

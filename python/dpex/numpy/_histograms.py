@@ -14,7 +14,7 @@ from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.counting import tally
 from ..frontend.integers import Int
 from ..frontend.iteration import Range
-from ..frontend.operators import tracked
+from ..frontend.lists import tracked
 from ..frontend.scalars import (
     BOOL,
     FLOAT16,
@@ -260,7 +260,10 @@ def _count_in_grid(
     total = reduce_with(np.add, flat)
 
     def density_at(point: Point) -> Any:
-        return functools.reduce(operator.truediv, map(_width, edges, point), counts.load(point)) / total
+        return (
+            functools.reduce(operator.truediv, map(_width, edges, point), counts.load(point))
+            / total
+        )
 
     return maps.generate(shape, density_at), edges
 

@@ -14,8 +14,9 @@ from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.iteration import Generator, ItemIterator, unpack
+from ..frontend.lists import tracked
 from ..frontend.maps import assign, copy, for_each, generate
-from ..frontend.operators import get_item, set_item, tracked
+from ..frontend.operators import get_item, set_item
 from ..frontend.scalars import (
     BOOL,
     INT64,

@@ -12,6 +12,7 @@ from ..frontend.checks import errors_at_run_time, refuse
 from ..frontend.maps import elementwise
 from ..frontend.scalars import FLOAT64, Scalar, cast, dtype_of, libm, python_type, select
 from ..frontend.table import function
+from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_operand
 from ._arguments import as_flag
 from ._axes import with_rank
@@ -32,9 +33,11 @@ def _ufunc(name: str, element: Callable[..., Any]) -> None:
     """Enter a function of float64 numbers. SciPy chooses the dtype that it is rounded to."""
 
     @function(f"scipy.special.{name}")
-    def implementation(*x: Any) -> Any:
-        operands = [_real(name, operand) for operand in x]
+    def implementation(*x: Any, out: Any = None) -> Any:
         original = getattr(importlib.import_module("scipy.special"), name)
+        if len(x) > original.nin:
+            refuse(f"`scipy.special.{name}` takes its output only as `out=`")
+        operands = [_real(name, operand) for operand in x]
         samples = [(python_type(v) or dtype_of(v).type)(1) for v in operands]
         with errors_at_run_time():
             dtype = original(*samples).dtype
@@ -43,7 +46,8 @@ def _ufunc(name: str, element: Callable[..., Any]) -> None:
         def rounded(*numbers: Any) -> Scalar:
             return cast(element(*(cast(cast(v, dtype), wide) for v in numbers)), dtype)
 
-        return elementwise(rounded, *operands)
+        result = elementwise(rounded, *operands)
+        return result if out is None else call_ufunc(np.positive, result, out=out)
 
 
 def _logit(p: Scalar) -> Any:

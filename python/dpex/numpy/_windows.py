@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers
-from ..frontend.checks import check
+from ..frontend.checks import check, refuse
 from ..frontend.control import loop_while
 from ..frontend.maps import elementwise, generate
 from ..frontend.scalars import FLOAT64, Scalar, cast, dtype_of, nonzero, select
@@ -16,6 +16,8 @@ from ..frontend.values import as_array, as_index, as_number
 
 def _window(length: Any, height: Callable[[Any], Any]) -> Any:
     """Sample a function of the position, which runs from -1 to 1."""
+    if dtype_of(as_number(length)).kind == "f":
+        refuse("a float as the length of a window is not supported", "Use an int.")
     count = integers.maximum(as_index(length), 0)
 
     def element(point: Any) -> Any:
