@@ -2,9 +2,9 @@
 
     tools/dev run pytest test/python/test_fuzz.py --fuzz 5000 --fuzz-seed 1
 
-Every program runs fused on the host, and in one other mode. Of 40 programs, 24 run unfused on the
-host. The first OpenCL driver has 9 offloaded, 2 offloaded and unfused, and 3 by the default rules.
-The last, which is the slower to build, has 2 offloaded.
+Every program runs fused on the host, and in one other mode. Of 40 programs, 29 run unfused on the
+host. The first OpenCL driver has 7 offloaded, 1 offloaded and unfused, and 2 by the default rules.
+The last, which is the slower to build, has 1 offloaded.
 
 Answers must be equal exactly. A refusal, a crash or a hang is a fault too. A program is set aside
 if NumPy's own answer depends on the order of a sum, of a prange or of an overlapping assignment.

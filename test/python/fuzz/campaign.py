@@ -41,8 +41,8 @@ def other_modes():
     drivers = [device.spec for device in dpex.devices() if device.backend == "opencl"]
     if not drivers:
         return [unfused]
-    shares = {unfused: 24, Mode(drivers[0], True): 9, Mode(drivers[0], True, fusion=False): 2}
-    turns = [*shares.items(), (Mode(drivers[0]), 3), (Mode(drivers[-1], True), 2)]
+    shares = {unfused: 29, Mode(drivers[0], True): 7, Mode(drivers[0], True, fusion=False): 1}
+    turns = [*shares.items(), (Mode(drivers[0]), 2), (Mode(drivers[-1], True), 1)]
     spread = [((k + 0.5) / share, mode) for mode, share in turns for k in range(share)]
     return [mode for _, mode in sorted(spread, key=lambda turn: turn[0])]
 

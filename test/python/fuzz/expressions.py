@@ -187,6 +187,25 @@ def _running_sum(scope, shape, depth):
     return Value(text, _summed_dtype(x.dtype), x.shape)
 
 
+def _rearranged(scope, shape, depth):
+    x = real(expression(scope, shape, depth))
+    if not x.shape:
+        return x
+    axis, shift = scope.choose.between(0, len(x.shape) - 1), scope.spell(ONE)
+    forms = [f"np.roll({x.text}, {shift}, axis={axis})"] * 2 + [f"np.sort({x.text}, axis={axis})"]
+    return Value(scope.choose.pick(forms), x.dtype, x.shape)
+
+
+def _concatenated(scope, shape, depth):
+    if not shape:
+        return leaf(scope, shape)
+    first = scope.part_of(shape[0])
+    shapes = [(length, *shape[1:]) for length in (first, shape[0] - first)]
+    left, right = (filled(scope, expression(scope, part, depth), part) for part in shapes)
+    text = f"np.concatenate(({left.text}, {right.text}))"
+    return Value(text, np.result_type(left.dtype, right.dtype), shape)
+
+
 def _reshaped(scope, shape, depth):
     if not shape or any(size.terms for size in shape):
         return leaf(scope, shape)
@@ -209,8 +228,8 @@ def _product(scope, shape, depth):
 
 
 _KINDS = {
-    leaf: 10,
-    _arithmetic: 16,
+    leaf: 14,
+    _arithmetic: 20,
     _with_constant: 6,
     _reduction: 7,
     _view_of_result: 3,
@@ -222,6 +241,8 @@ _KINDS = {
     _gather: 1,
     _sum_of_selection: 1,
     _running_sum: 1,
+    _rearranged: 1,
+    _concatenated: 1,
     _reshaped: 1,
     _product: 1,
 }

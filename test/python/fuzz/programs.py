@@ -84,7 +84,7 @@ def _program(data):
         # Of two errors in a prange, either may be raised.
         choose.mistakes = 1 if choose.parallel else 2
     scope = Scope(choose, list(arrays), integers)
-    body = block(scope, choose.between(2, 6))
+    body = block(scope, choose.between(2, 5))
     # An array that is not returned can be fused away.
     results = [
         variable.text

@@ -11,8 +11,8 @@ import numpy as np
 
 from .linear import ONE, Linear
 
-DTYPES = ["int64"] * 5 + ["float64"] * 5 + ["int32", "float32"] * 2
-DTYPES += ["uint8", "int16", "uint32", "bool", "complex128"]
+DTYPES = ["int64"] * 6 + ["float64"] * 6 + ["int32", "float32"] * 2
+DTYPES += ["int8", "uint8", "int16", "uint32", "uint64", "bool", "complex128"]
 
 # How many elements a statement may touch, over all the iterations of the loops around it.
 WORK = 400_000
