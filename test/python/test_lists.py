@@ -249,7 +249,7 @@ def grows_in_its_loop(a):
 
 
 def changes_what_is_zipped(a):
-    for i, x in zip(range(1, len(a)), (2 * y for y in a)):
+    for i, x in zip(range(1, len(a)), (2 * y for y in a), strict=False):
         a[i] = x
 
 

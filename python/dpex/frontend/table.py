@@ -25,7 +25,7 @@ type Implementation = Callable[..., Any]
 
 # Their objects are matched by name, so that none has to be imported. The first two mirror NumPy.
 _MIRRORS = ("dpnp", "dpex.numpy")
-_FOREIGN = ("scipy.special", "scipy.linalg", "numba")
+_FOREIGN = ("scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
 _OWN_NESTED = ("numpy.lib.stride_tricks",)
 
