@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
-from scipy import special
+from scipy import linalg, special
 
 from support import assert_matches_numpy, assert_raises_like_numpy, assert_refused, sample
 
@@ -50,6 +50,23 @@ def test_special_functions_of_scalars():
 
 def test_a_special_function_fills_its_output():
     assert_matches_numpy(lambda a: special.expit(a[1:], out=a[:-1]), sample(9))
+
+
+@pytest.mark.parametrize("zeros", [None, 0, 3, 6])
+def test_a_tridiagonal_system_that_needs_pivots_or_is_singular(zeros):
+    def solve(bands, b):
+        return linalg.lapack.dgtsv(bands[2, :-1], bands[1], bands[0, 1:], b)
+
+    bands = sample((3, 7))
+    if zeros is not None:
+        bands[:, zeros] = 0
+        assert_raises_like_numpy(
+            np.linalg.LinAlgError,
+            "singular matrix",
+            lambda bands: linalg.solve_banded((1, 1), bands, bands[0]),
+            bands,
+        )
+    assert_matches_numpy(solve, bands, sample((7, 2), seed=1))
 
 
 def test_a_strided_view_sees_later_stores():

@@ -1,7 +1,7 @@
-"""SciPy's special functions."""
+"""SciPy's special functions and solvers."""
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from support import COLUMNS, ROWS, SIZE, sample
 
@@ -54,3 +54,13 @@ def probabilities():
 @case(*names("scipy.special", "erfinv", "erfcinv", "ndtri"), arguments=lambda: (probabilities(),))
 def inverses(p):
     return special.erfinv(p), special.erfcinv(p), special.ndtri(p)
+
+
+@case(
+    "scipy.linalg.solve_banded",
+    "scipy.linalg.lapack.dgtsv",
+    arguments=lambda: (sample((3, SIZE)) / 9 + [[1], [4], [1]], sample((SIZE, 2))),
+)
+def tridiagonal(bands, b):
+    solved = linalg.lapack.dgtsv(bands[2, :-1], bands[1], bands[0, 1:], b[:, 0])
+    return linalg.solve_banded((1, 1), bands, b), solved
