@@ -1,5 +1,6 @@
 #include "compiler/analysis/Scopes.h"
 #include "compiler/analysis/Symbolic.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
 
 namespace dpex {
@@ -23,6 +24,7 @@ public:
 private:
   bool assumeInRange(Symbolic &symbolic, array::IndexOp index);
   bool assumeNotStretched(array::StretchOp stretch);
+  void requireNoOverflow(Symbolic &symbolic, const Polynomial &polynomial);
   void require(arith::CmpIPredicate predicate, Value left, Value right);
 
   Operation *loop;
@@ -37,6 +39,25 @@ private:
 void Assumptions::require(arith::CmpIPredicate predicate, Value left, Value right) {
   Value holds = builder.createOrFold<arith::CmpIOp>(predicate, left, right);
   condition = condition ? builder.createOrFold<arith::AndIOp>(condition, holds) : holds;
+}
+
+/// Keeps each term far enough below 2^63 for their sum. Python's ints can be that large.
+void Assumptions::requireNoOverflow(Symbolic &symbolic, const Polynomial &polynomial) {
+  constexpr int64_t bitsOfTerm = 56;
+  for (const auto &[monomial, coefficient] : polynomial.getTerms()) {
+    int64_t bits = bitsOfTerm;
+    for (llvm::DynamicAPInt rest = abs(coefficient); rest > 1; rest /= 2)
+      --bits;
+    if (bits < 0)
+      return require(arith::CmpIPredicate::ne, constant(builder, 0), constant(builder, 0));
+    for (Polynomial::Symbol symbol : monomial) {
+      int64_t limit = int64_t{1} << (bits / static_cast<int64_t>(monomial.size()));
+      require(
+          arith::CmpIPredicate::ule,
+          builder.createOrFold<arith::AddIOp>(symbolic.getValue(symbol), constant(builder, limit)),
+          constant(builder, 2 * limit));
+    }
+  }
 }
 
 bool Assumptions::assumeInRange(Symbolic &symbolic, array::IndexOp index) {
@@ -58,9 +79,10 @@ bool Assumptions::assumeInRange(Symbolic &symbolic, array::IndexOp index) {
       return false;
     worst.append(bounds);
   }
-  for (const Polynomial &bound : worst)
-    require(arith::CmpIPredicate::slt, symbolic.build(builder, bound),
-            builder.create<arith::ConstantIndexOp>(0));
+  for (const Polynomial &bound : worst) {
+    requireNoOverflow(symbolic, bound);
+    require(arith::CmpIPredicate::slt, symbolic.build(builder, bound), constant(builder, 0));
+  }
   return true;
 }
 

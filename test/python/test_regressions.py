@@ -57,3 +57,15 @@ def test_a_huge_step_takes_one_element(on_host, step):
         return a[::step], a[5:5:step], len(range(2, len(a), max(step, 1)))
 
     assert_matches_numpy(take, np.arange(100), step)
+
+
+@pytest.mark.parametrize(("step", "start"), [(2**62, 0), (1, 2**63 - 2)])
+def test_guard_of_a_fast_loop_does_not_wrap(step, start, on_host):
+    def gather(a, step, start):
+        total = 0.0
+        for i in range(5):
+            total += a[i * step + start]
+        return total
+
+    with pytest.raises(IndexError, match="out of bounds for axis 0 with size 100"):
+        dpex.dpjit(gather)(np.ones(100), step, start)
