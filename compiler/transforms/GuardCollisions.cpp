@@ -4,6 +4,8 @@
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 
+#include "mlir/IR/Dominance.h"
+
 #include <variant>
 
 namespace dpex {
@@ -40,15 +42,90 @@ static bool isPrivate(Value buffer, array::MapOp map) {
   return !map->walk(reachesOutside).wasInterrupted();
 }
 
+static bool mayChange(const Effects &effects, Value view) {
+  return effects.isOpaque || llvm::any_of(effects.accesses, [&](const Access &access) {
+           return access.writes && mayAlias(getBuffer(access.view), getBuffer(view));
+         });
+}
+
+/// Whether `later` is in the block of `load`, and the element still holds what was loaded there.
+static bool isCurrentAt(array::LoadOp load, Operation *later) {
+  if (load->getBlock() != later->getBlock() || !load->isBeforeInBlock(later))
+    return false;
+  for (Operation *op = load->getNextNode(); op != later; op = op->getNextNode())
+    if (mayChange(Effects(op), load.getView()))
+      return false;
+  return true;
+}
+
+/// Makes both `k[i]` of `h[k[i]] = h[k[i]] + x` one value. CSE does not: it takes a check for a
+/// write, and merges no loads across blocks.
+static void mergeRepeats(array::MapOp map) {
+  Effects effects(map);
+  SmallVector<Operation *> candidates;
+  map.getBody()->walk([&](Operation *op) {
+    auto load = dyn_cast<array::LoadOp>(op);
+    if (op->getNumRegions() == 0 && op->getNumResults() != 0 &&
+        (load ? !mayChange(effects, load.getView()) : isa<array::IndexOp>(op) || isPure(op)))
+      candidates.push_back(op);
+  });
+
+  DominanceInfo dominance(map);
+  SmallVector<Operation *> kept;
+  for (Operation *op : candidates) {
+    Operation **first = llvm::find_if(kept, [&](Operation *earlier) {
+      return OperationEquivalence::isEquivalentTo(earlier, op,
+                                                  OperationEquivalence::IgnoreLocations) &&
+             dominance.properlyDominates(earlier, op);
+    });
+    if (first == kept.end()) {
+      kept.push_back(op);
+      continue;
+    }
+    op->replaceAllUsesWith(*first);
+    op->erase();
+  }
+}
+
+/// Whether `op` is one of `<`, `<=`, `>` and `>=`.
+static bool isInequality(Operation *op) {
+  using Float = arith::CmpFPredicate;
+  if (auto compare = dyn_cast_if_present<arith::CmpFOp>(op))
+    return llvm::is_contained({Float::OLT, Float::OLE, Float::OGT, Float::OGE},
+                              compare.getPredicate());
+  auto compare = dyn_cast_if_present<arith::CmpIOp>(op);
+  return compare && compare.getPredicate() != arith::CmpIPredicate::eq &&
+         compare.getPredicate() != arith::CmpIPredicate::ne;
+}
+
+/// Turns `if v > h[k]: h[k] = v` into a store of the greater one. Under any other condition, such
+/// as `h[k] == 0`, the order of iterations would show.
+static void flattenExtreme(scf::IfOp branch) {
+  Operation *compare = branch.getCondition().getDefiningOp();
+  auto store = dyn_cast<array::StoreOp>(branch.thenBlock()->front());
+  if (!store || !isInequality(compare) || branch.getNumResults() != 0 ||
+      store->getNextNode() != branch.thenYield() ||
+      (branch.elseBlock() && !branch.elseBlock()->without_terminator().empty()) ||
+      !llvm::is_contained(compare->getOperands(), store.getValue()))
+    return;
+  Value held = compare->getOperand(compare->getOperand(0) == store.getValue() ? 1 : 0);
+  auto load = held.getDefiningOp<array::LoadOp>();
+  if (!load || load.getView() != store.getView() ||
+      !llvm::equal(load.getIndices(), store.getIndices()) || !isCurrentAt(load, branch))
+    return;
+  ImplicitLocOpBuilder builder(store.getLoc(), branch);
+  store.getValueMutable().assign(
+      builder.create<arith::SelectOp>(branch.getCondition(), store.getValue(), held));
+  store->moveBefore(branch);
+  branch.erase();
+}
+
 static std::optional<Update> matchUpdate(array::LoadOp load, array::StoreOp store) {
-  if (load->getBlock() != store->getBlock() || !load->isBeforeInBlock(store))
+  if (!isCurrentAt(load, store))
     return std::nullopt;
   Update update{load, store, {}};
   llvm::SmallDenseSet<Value> derived = {load.getResult()};
   for (Operation *op = load->getNextNode(); op != store; op = op->getNextNode()) {
-    for (const Access &access : Effects(op).accesses)
-      if (access.writes && mayAlias(getBuffer(access.view), getBuffer(store.getView())))
-        return std::nullopt;
     if (!isPure(op) || op->getNumRegions() != 0 ||
         llvm::none_of(op->getOperands(), [&](Value operand) { return derived.contains(operand); }))
       continue;
@@ -126,6 +203,11 @@ static std::variant<SmallVector<Update>, StringRef> findUpdates(array::MapOp map
 
 static void guard(array::MapOp map) {
   auto found = findUpdates(map);
+  if (std::holds_alternative<StringRef>(found)) {
+    mergeRepeats(map);
+    map.walk(flattenExtreme);
+    found = findUpdates(map);
+  }
   if (auto *updates = std::get_if<SmallVector<Update>>(&found)) {
     llvm::for_each(*updates, rewrite);
     return;
