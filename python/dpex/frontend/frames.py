@@ -54,7 +54,7 @@ class Scope:
                 f"`{name}` lives outside the compiled function, and cannot be assigned",
                 "Return the value, or store it in an array.",
             )
-        cell.value = value
+        cell.assign(value)
 
     def _load_outer(self, name: str) -> Any:
         function, inputs = self.function, self.inputs

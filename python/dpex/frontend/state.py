@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .ir import Value
+    from .reducers import Reducer
 
 
 class Missing(enum.Enum):
@@ -52,6 +53,10 @@ class Cell:
     value: Any = Missing.UNBOUND
     # While a prange reduces into it, the syntax nodes that may read it.
     only_readers: frozenset[object] | None = None
+    reducer: Reducer | None = None  # of the innermost such loop
+
+    def assign(self, value: Any) -> None:
+        self.value = value if self.reducer is None else self.reducer.accept(value)
 
 
 @dataclass(frozen=True)
