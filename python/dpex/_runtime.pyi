@@ -170,6 +170,13 @@ class Leaf:
         """For "strided", an axis whose stride is one element. Otherwise None."""
 
     @property
+    def stride_ranks(self) -> list[int]:
+        """For "strided", numbers in the order of the strides' sizes. Otherwise empty.
+
+        An axis has 0 if its stride is 0 or its extent is 1.
+        """
+
+    @property
     def self_overlapping(self) -> bool:
         """Whether two indices may be one element."""
 
@@ -194,8 +201,8 @@ class Specialization:
     guards
         ``(kind, holder, key, expected)``, checked on each call. The kinds are "item"
         (``holder[key]``), "absent" (``key not in holder``, a dict), "attribute", "cell"
-        (``holder.cell_contents``) and "length". Numbers, strings and tuples of them are compared by
-        type and value, and anything else by identity.
+        (``holder.cell_contents``), "length" and "keys" (``tuple(holder)``). Numbers, strings and
+        tuples of them are compared by type and value, and anything else by identity.
     captures
         ``(kind, holder, key)``: hidden arguments, fetched on each call in the same way. They are
         leaves, numbered after the explicit ones.

@@ -162,6 +162,11 @@ host waits for the device, and counts as a transfer.)");
     type.def(name, [name](const DeviceArray &self, const py::args &arguments) {
       return toHost(self).attr(name)(*arguments);
     });
+  for (const char *name : {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"})
+    type.def(name, [](const DeviceArray &, py::handle) -> bool {
+      throw py::type_error("a dpex.ndarray cannot be compared here. Use dpex.asnumpy(x), or "
+                           "compare it in a compiled function.");
+    });
   type.def_readonly("device", &DeviceArray::device, "The device that holds the elements.")
       .def("__len__", [](const DeviceArray &self) { return py::len(self.layout); })
       .def("__repr__", represent)

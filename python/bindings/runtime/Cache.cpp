@@ -10,6 +10,8 @@ namespace {
 constexpr size_t maxEntries = 512;
 /// A few whose guards fail are worth keeping, for a global that goes back to an earlier value.
 constexpr size_t maxStaleEntries = 8;
+/// An entry keeps its constants alive, and a caller may pass a new object each time.
+constexpr size_t maxEntriesForOtherConstants = 16;
 
 } // namespace
 
@@ -81,11 +83,19 @@ std::shared_ptr<CacheEntry> Cache::add(py::handle specialization, Arguments &arg
 
   std::vector<std::shared_ptr<CacheEntry>> all = entries;
   std::vector<std::shared_ptr<CacheEntry>> stale;
-  for (const std::shared_ptr<CacheEntry> &entry : all)
-    if (entry->hasKeyOf(arguments) && !entry->code->guardsHold())
-      stale.push_back(entry);
+  std::vector<std::shared_ptr<CacheEntry>> forOtherConstants;
+  for (const std::shared_ptr<CacheEntry> &entry : all) {
+    if (entry->hasKeyOf(arguments)) {
+      if (!entry->code->guardsHold())
+        stale.push_back(entry);
+    } else if (entry->placement == added->placement && entry->tokens == added->tokens) {
+      forOtherConstants.push_back(entry);
+    }
+  }
   if (stale.size() >= maxStaleEntries)
     evictOldest(stale);
+  else if (forOtherConstants.size() >= maxEntriesForOtherConstants)
+    evictOldest(forOtherConstants);
   else if (all.size() >= maxEntries)
     evictOldest(all);
   entries.push_back(added);

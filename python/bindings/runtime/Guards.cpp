@@ -61,7 +61,8 @@ bool isSameValue(py::handle first, py::handle second) {
 
 Source::Source(const py::tuple &description, References &references)
     : holder(references.keep(description[1])), key(references.keep(description[2])) {
-  constexpr std::array<std::string_view, 5> names{"item", "absent", "attribute", "cell", "length"};
+  constexpr std::array<std::string_view, 6> names{"item", "absent", "attribute",
+                                                  "cell", "length", "keys"};
   auto kind = description[0].cast<std::string>();
   const auto *found = std::ranges::find(names, kind);
   if (found == names.end())
@@ -81,6 +82,8 @@ PyObject *Source::read() const {
     return PyObject_GetAttr(holder.ptr(), key.ptr());
   case Access::Cell:
     return PyCell_Get(holder.ptr());
+  case Access::Keys:
+    return PySequence_Tuple(holder.ptr());
   case Access::Length:
     if (Py_ssize_t length = PyObject_Length(holder.ptr()); length >= 0)
       return PyLong_FromSsize_t(length);

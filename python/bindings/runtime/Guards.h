@@ -39,7 +39,7 @@ public:
 
 private:
   friend class Guard;
-  enum class Access : uint8_t { Item, Absent, Attribute, Cell, Length };
+  enum class Access : uint8_t { Item, Absent, Attribute, Cell, Length, Keys };
 
   PyObject *read() const;
 

@@ -35,6 +35,20 @@ bool mayOverlapItself(PyArrayObject *array) {
   return false;
 }
 
+/// NumPy lays a result out in the order of its operands' strides.
+void rankStrides(PyArrayObject *array, Token &token) {
+  if (token.rank > token.strideRanks.size())
+    throw Refusal("has more than " + std::to_string(token.strideRanks.size()) +
+                  " axes and is not contiguous. Pass a copy.");
+  auto lengthOf = [array](int axis) {
+    return PyArray_DIM(array, axis) == 1 ? 0 : std::abs(PyArray_STRIDE(array, axis));
+  };
+  for (int axis = 0; axis < token.rank; ++axis)
+    for (int other = 0; other < token.rank; ++other)
+      if (lengthOf(other) != 0 && lengthOf(other) <= lengthOf(axis))
+        ++token.strideRanks[axis];
+}
+
 void describeStrides(PyArrayObject *array, Token &token) {
   npy_intp itemBytes = PyArray_ITEMSIZE(array);
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
@@ -49,6 +63,7 @@ void describeStrides(PyArrayObject *array, Token &token) {
       token.unitAxis = static_cast<int8_t>(axis);
   }
   token.layout = Layout::Strided;
+  rankStrides(array, token);
   token.isSelfOverlapping = mayOverlapItself(array);
 }
 
@@ -134,6 +149,13 @@ py::tuple listUnitExtents(const Token &token) {
   return flags;
 }
 
+py::list listStrideRanks(const Token &token) {
+  py::list ranks;
+  for (size_t axis = 0; token.layout == Layout::Strided && axis < token.rank; ++axis)
+    ranks.append(int{token.strideRanks[axis]});
+  return ranks;
+}
+
 void bindLeafClass(py::module_ &module) {
   static constexpr std::array kindNames{"array", "scalar", "constant"};
   static constexpr std::array layoutNames{"C", "F", "strided"};
@@ -153,6 +175,7 @@ void bindLeafClass(py::module_ &module) {
       .def_property_readonly("writable",
                              ofArray([](const Token &token) { return token.isWritable; }))
       .def_property_readonly("unit_extents", ofArray(listUnitExtents))
+      .def_property_readonly("stride_ranks", ofArray(listStrideRanks))
       .def_property_readonly("layout", ofArray([](const Token &token) {
                                return layoutNames[static_cast<size_t>(token.layout)];
                              }))

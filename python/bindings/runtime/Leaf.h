@@ -5,6 +5,7 @@
 #include "Support.h"
 #include "dpex/runtime/Device.h"
 
+#include <array>
 #include <cstdint>
 #include <memory_resource>
 #include <span>
@@ -29,6 +30,8 @@ struct Token {
   bool isSelfOverlapping = false;
   /// An array's has a bit for each axis of extent 1. A container's is its length.
   uint64_t detail = 0;
+  /// For each axis of a strided array, how many have a stride that is not zero and no longer.
+  std::array<uint8_t, 16> strideRanks{};
 
   bool operator==(const Token &) const = default;
 };
