@@ -232,3 +232,19 @@ def test_raise_and_assert():
     assert_raises_like_numpy(AssertionError, "n is {negative}", validate, sample(3), -1)
     assert_raises_like_numpy(TooLargeError, '5 is "beyond" (3,)', validate, sample(3), 5)
     assert_raises_like_numpy(IndexError, "too many indices", validate, sample(3), 2)
+
+
+def test_ranges_that_span_all_of_int64(mode):
+    def walk(bounds):
+        found = np.zeros((len(bounds), 2), np.int64)
+        for row in dpex.prange(len(bounds)):
+            for i in range(bounds[row, 0], bounds[row, 1], bounds[row, 2]):
+                found[row, 0] += 1
+                found[row, 1] = i
+        return found
+
+    ends, steps = (-(2**63), -5, 0, 2**63 - 1), (2**61, 2**63 - 1, -(2**61), -(2**63))
+    rows = [(a, b, c) for a in ends for b in ends for c in steps] + [(0, n, 1) for n in range(20)]
+    near = [(a, b, c) for a, b, c in rows if (b - a if c > 0 else a - b) < 2**63]
+    assert_matches_numpy(walk, np.array(near))
+    assert_refused("2**63 or more apart", walk, np.array([(-(2**63), 2**63 - 1, 2**61)]))

@@ -359,3 +359,17 @@ class TestErrors:
         a[:] = 1
         f(a, 1)
         np.testing.assert_allclose(a if whole else a[0], np.sin(1))
+
+
+@pytest.mark.usefixtures("on_host")
+def test_objects_that_were_passed_are_not_all_kept():
+    class Model:
+        scale = 2.0
+
+    scaled, references = dpex.dpjit(lambda model: model.scale), []
+    for _ in range(20):
+        model = Model()
+        references.append(weakref.ref(model))
+        assert scaled(model) == 2.0
+    gc.collect()
+    assert sum(reference() is not None for reference in references) == 16

@@ -1,3 +1,5 @@
+import collections
+import enum
 import functools
 import sys
 import types
@@ -192,3 +194,49 @@ def test_modular_power_and_bit_length(on_host):
     for numbers in (7, 560, 561), (-(2**63), 9, -11), (0, 0, 1), (2**62 + 1, 2**40, 10**9 + 7):
         assert_matches_numpy(number_theory, *numbers)
     assert_refused("takes a modulus up to", number_theory, 2, 3, 2**40)
+
+
+class Doubler:
+    def __call__(self, x):
+        return 2 * x
+
+    def method(self):
+        return self
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize("given", [Doubler(), np.sin, sample])
+def test_a_callable_is_still_itself(given):
+    def examine(f, doubler):
+        kept = []
+        kept.append(f)
+        kinds = isinstance(f, Doubler), isinstance(f, np.ufunc), isinstance(f, types.FunctionType)
+        bound = isinstance(doubler.method, types.MethodType)
+        return kinds, bound, type(f) is Doubler, kept[0] is f, {}.get("f", f) is f
+
+    assert dpex.dpjit(examine)(given, Doubler()) == examine(given, Doubler())
+
+
+@pytest.mark.usefixtures("on_host")
+def test_the_order_of_a_captured_dict_is_watched():
+    weights = {"a": 1, "b": 2}
+    listed = dpex.dpjit(lambda: list(weights.values()))
+    assert listed() == [1, 2]
+    weights["a"] = weights.pop("a")
+    assert listed() == [2, 1]
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize("given", [collections.OrderedDict(a=1), type("Row", (list,), {})([1])])
+def test_subclasses_of_containers_are_refused(given):
+    assert_refused("a subclass of", lambda: 1 if given else 0)
+    assert_refused("a subclass of", lambda x: "a" in x, given)
+
+
+@pytest.mark.usefixtures("on_host")
+def test_subclasses_of_numbers_are_not_weak():
+    def scale(a, k, x):
+        return a * k, a[0] * k, np.maximum(a, k), a.astype(np.float32) * x
+
+    level, real = enum.IntEnum("Level", "LOW HIGH").HIGH, type("Real", (float,), {})(2)
+    assert_matches_numpy(scale, sample(3, np.int8), level, real)

@@ -246,3 +246,13 @@ def add(a, index, value):
 )
 def test_errors(exception, message, function):
     assert_raises_like_numpy(exception, message, function, CUBE, I)
+
+
+@pytest.mark.usefixtures("on_host")
+def test_slices_with_extreme_bounds():
+    @dpex.dpjit
+    def cut(a, k):
+        return a[k:-k], a[-k:k:-1], a[k:-9], a[9:-k], a[-9:k:-1], a[k:-k:2]
+
+    for k in 2**63 - 1, 2**62 + 9, 1, 0, -1, 1 - 2**63:
+        assert_matches_numpy(cut, sample(4), k)

@@ -248,11 +248,6 @@ def grows_in_its_loop(a):
     return queue
 
 
-def changes_what_is_zipped(a):
-    for i, x in zip(range(1, len(a)), (2 * y for y in a), strict=False):
-        a[i] = x
-
-
 def appends_in_prange(a):
     found = list(a)
     for i in dpex.prange(len(a)):
@@ -269,7 +264,7 @@ def appends_in_prange(a):
         ("changing this list is not supported", changed_inner_list),
         ("changes its length while a loop runs over it", grows_in_its_loop),
         ("a list is changed inside a prange loop", appends_in_prange),
-        ("changes `a`, which a zipped generator reads", changes_what_is_zipped),
+        ("only one generator", lambda a: list(map(max, filter(None, a), filter(None, a)))),
         ("may return an argument", lambda a: [a[k:] for k in range(len(a))]),
         ("must have one type, not numpy.float64 and 1-d array", lambda a: [*a, a]),
         ("length of this sequence must be known", lambda a: np.block([a * x for x in a])),
@@ -282,3 +277,62 @@ def appends_in_prange(a):
 )
 def test_refusals(message, function):
     assert_refused(message, function, sample(5))
+
+
+def changes_what_is_zipped(a):
+    alias, scale = a[1:], 2.0
+    for i, x, y in zip(range(len(a) - 1), (scale * v for v in a), (-v for v in a), strict=False):
+        alias[i] = x + y
+        scale += 1
+
+
+def changes_what_is_filtered(a):
+    def put(i, x):
+        a[i] = x
+
+    rest = range(1, len(a))
+    for i, x in map(lambda i, x: (i, x), rest, (2 * v for v in a if v != 0)):
+        put(i, x)
+
+
+def changes_what_is_paired(a):
+    for i, (x, y) in enumerate(itertools.pairwise(a)):
+        a[min(i + 2, len(a) - 1)] = x + y
+
+
+def changes_what_is_reduced(a):
+    def combine(x, y):
+        a[-1] += 1
+        return x + y
+
+    return functools.reduce(combine, (v for v in a if v != 0)), functools.reduce(combine, each(a))
+
+
+def each(a):
+    return (v for v in a)
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize(
+    "function",
+    [
+        changes_what_is_zipped,
+        changes_what_is_filtered,
+        changes_what_is_paired,
+        changes_what_is_reduced,
+        lambda a: list(zip(range(2), (a[i] for i in range(99)), strict=False)),
+        lambda a: list(zip((1, 2), (a[i] for i in range(99) if i), strict=False)),
+        lambda a: list(zip(a, (v for v in a if v != 0), strict=True)),
+    ],
+)
+def test_generators_run_only_as_far_as_they_are_read(function):
+    assert_matches_numpy(function, sample(5))
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize("count", [4, 6])
+def test_a_strict_zip_checks_a_filtered_generator(count):
+    def pairs(a, count):
+        return list(zip(range(count), filter(None, a), strict=True))
+
+    assert_raises_like_numpy(ValueError, "not equally long", pairs, sample(5), count)

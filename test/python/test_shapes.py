@@ -219,3 +219,71 @@ def test_refusals(message, function):
 @pytest.mark.parametrize("shape", [(0,), (5,), (3, 4)])
 def test_a_list_of_any_length(shape):
     assert_matches_numpy(lambda a: a.tolist(), sample(shape))
+
+
+BLOCK = sample((4, 6, 8))
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize("axes", list(itertools.permutations(range(3))))
+def test_results_are_laid_out_like_strided_arguments(axes):
+    @dpex.dpjit
+    def write_through_a_reshape(a):
+        b = a + 1
+        b.transpose(1, 2, 0).reshape(-1)[0] = -5
+        return b, b.strides, np.copy(a).strides
+
+    for a in BLOCK, BLOCK[::2, ::-2, ::2], np.broadcast_to(BLOCK[:, :1], BLOCK.shape):
+        assert_matches_numpy(write_through_a_reshape, a.transpose(axes))
+
+
+def doubled_either_way(a, turns):
+    for _ in range(turns):
+        a = a.T
+    return a * 2
+
+
+def writes_through_a_guess(a, turns):
+    c = doubled_either_way(a, turns)
+    c.ravel()[3] = -9
+    return c
+
+
+def writes_under_a_guess(a, turns):
+    c = (a.T if turns else a) * 2
+    flat = c.reshape(-1)
+    c[0] = 0
+    return flat
+
+
+@pytest.mark.usefixtures("on_host")
+@pytest.mark.parametrize(
+    "function",
+    [
+        writes_through_a_guess,
+        writes_under_a_guess,
+        lambda a, turns: doubled_either_way(a, turns).flags.c_contiguous,
+        lambda a, turns: doubled_either_way(a, turns).strides,
+        lambda a, turns: doubled_either_way(a, turns).flatten("K"),
+    ],
+)
+def test_a_guessed_layout_may_not_show(function):
+    assert_refused("layout that is known only at run time", function, sample((3, 4)), 1)
+
+
+@pytest.mark.usefixtures("on_host")
+def test_a_guessed_layout_may_be_read_or_copied():
+    @dpex.dpjit
+    def use(a, turns):
+        total = 0.0
+        for _ in range(turns + 1):
+            c = doubled_either_way(a, turns)
+            c[0] = 1
+            total += c.ravel()[5]
+        d = c.copy()
+        d.ravel()[3] = -9
+        (a.T if turns else a).reshape(-1)[1] = 7
+        return total, d
+
+    for turns in 0, 1:
+        assert_matches_numpy(use, sample((3, 4)), turns)

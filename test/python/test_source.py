@@ -96,3 +96,16 @@ def test_import_is_light():
     heavy = "dpex.frontend", "dpex.numpy", "dpex._compiler", "dpex._loader"
     script = f"import sys, dpex; assert not set({heavy}) & set(sys.modules); dpex.numpy.sin"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_lambdas_in_statements_that_share_a_line(tmp_path):
+    text = "f = lambda a: a + 1; g = lambda a: a * 2; h = lambda a, b=3: a - b\n"
+    module = load(tmp_path / "crowded.py", text)
+    for function in module.f, module.g, module.h:
+        assert_matches_numpy(function, sample(3))
+
+
+def test_a_function_from_a_timed_cell_is_told_to_move():
+    names = {}
+    exec(compile("def f(a): return a", "<timed exec>", "exec"), names)
+    assert_refused("Define it outside `%time`", names["f"], sample(3))

@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from . import integers
-from .builder import Bit, compute, emit
+from .builder import Bit, active, compute, emit
 from .checks import check
 from .integers import Int, value_of, values_of
 from .ir import BUFFER, Value
@@ -40,7 +40,8 @@ class Root:
     offset: Int
     sizes: Shape
     strides: tuple[Int, ...]
-    order: Order  # a guess where the strides are not known, which decides only results' layouts
+    order: Order  # it decides only results' layouts
+    guessed: bool = False  # NumPy's array may have another order: see `layouts`
 
     @property
     def type(self) -> str:
@@ -105,6 +106,11 @@ class Array(NumPyOperators):
             for size, step in zip(self.shape, self.steps, strict=True)
         )
 
+    def has_order(self, order: Order) -> bool:
+        """Whether the strides are known to fall in this order."""
+        ranks = [rank for axis in order if (rank := self.stride_ranks[axis])]
+        return not self.root.guessed and ranks == sorted(ranks, reverse=True)
+
     def is_dense(self, order: Order) -> bool:
         """Whether the elements are known to lie side by side, with the axes in this order."""
         axes = zip(self.shape, self.strides, dense_strides(self.shape, order), strict=True)
@@ -166,6 +172,8 @@ def dense_strides(shape: Shape, order: Order) -> tuple[Int, ...]:
 
 def order_like(rank: int, *operands: object) -> Order:
     """Give the layout that NumPy's order "K" gives a result. Where operands differ, C wins."""
+    if any(isinstance(x, Array) and x.root.guessed and x.ndim > 1 for x in operands):
+        active().guessing_at = active().location
     ranks = [(0,) * (rank - x.ndim) + x.stride_ranks for x in operands if isinstance(x, Array)]
     ranks = [r[len(r) - rank :] for r in ranks]
     inner_first: list[int] = []
@@ -183,10 +191,13 @@ def order_like(rank: int, *operands: object) -> Order:
 
 def allocate(shape: Shape, dtype: DType, order: Order | None = None) -> Array:
     """Make an uninitialised array. The sizes are not negative."""
+    guessed = order is not None and len(shape) > 1 and active().guessing_at is active().location
     order = c_order(len(shape)) if order is None else order
     sizes = tuple(shape[axis] for axis in order)
     [buffer] = emit("array.alloc", f"{element_type(dtype)}[", values_of(sizes), "]", types=[BUFFER])
+    if guessed:
+        active().guessed_layouts.add(buffer)
     rows = c_order(len(shape))
-    whole = Array.of(Root(dtype, buffer, 0, sizes, dense_strides(sizes, rows), rows))
+    whole = Array.of(Root(dtype, buffer, 0, sizes, dense_strides(sizes, rows), rows, guessed))
     steps = tuple(whole.steps[order.index(axis)] for axis in rows)
     return Array(whole.root, tuple(shape), whole.origin, steps)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import inspect
 from dataclasses import dataclass
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import BuiltinMethodType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,10 @@ class Method(Traced):
 
     function: Any
     receiver: Any
+
+    @property
+    def python_class(self) -> type:  # type: ignore[override]
+        return BuiltinMethodType if isinstance(self.function, table.Entry) else MethodType
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,8 @@ class Builder:
         self.pool_writers: set[Op] = set()
         self.kept: set[Value] = set()  # the buffers that they copy from
         self.copies = 1  # how many times unrolled comprehensions repeat this code
+        self.guessing_at: Location | None = None  # the last operation to rely on a guessed order
+        self.guessed_layouts: set[Value] = set()  # the buffers that NumPy may lay out otherwise
         self.lookalikes: list[object] = []  # arrays that a join took for one object
 
 

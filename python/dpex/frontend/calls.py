@@ -32,6 +32,11 @@ from .values import Traced, definite, describe, static, type_name
 
 # Their Python functions are not inlined, for a refusal deep inside one would help nobody.
 _LIBRARIES = {"numpy", "scipy", "dpnp", "dpex", "numba", "math", "random", "functools"}
+# These keep or examine a function that they are given, so they must see the object itself.
+_NEVER_CALLING = (
+    *(isinstance, type, bool, len, print, dict, dict.get, dict.pop, dict.setdefault, dict.update),
+    *(list.append, list.insert, list.index, list.count, list.remove, tuple.index, tuple.count),
+)
 _BY_NAME = {(id(hasattr), 2), (id(getattr), 2), (id(getattr), 3)}
 
 
@@ -136,15 +141,19 @@ def _call_entry(
     frame: Frame,
     *receiver: Any,
 ) -> Any:
+    may_call = all(entry is not table.functions.get(other) for other in _NEVER_CALLING)
+
     def prepared(value: Any) -> Any:
         if "." in entry.name:  # only built-ins take what may be None at run time
             value = definite(value)
         listed = entry.name.startswith("numpy.") and type(value) in (list, tuple)
         if listed and any(map(_is_function, value)):
             return type(value)(map(prepared, value))
-        return Callback(value, frame) if _is_function(value) else value
+        return Callback(value, frame) if may_call and _is_function(value) else value
 
     def finished(value: Any) -> Any:
+        if isinstance(value, Callback):
+            return value.function
         return tuple(map(finished, value)) if type(value) is tuple else folded(value)
 
     arguments, keywords = adapted(entry.name, arguments, keywords)

@@ -20,27 +20,43 @@ from .builder import active, inside
 from .checks import refuse
 from .ir import BUFFER, INDEX, Value
 from .scalars import Scalar, part_type
+from .views import view
 
 type Key = tuple[str, int, object]
+
+_MAX_REMEMBERED = 2**14
 
 
 @dataclass
 class History:
     """What earlier traces of one function read. A number that changes becomes an argument."""
 
-    seen: dict[Key, tuple[object, str]] = field(default_factory=dict)
+    seen: dict[Key, str] = field(default_factory=dict)
     changing: set[Key] = field(default_factory=set)
 
-    def has_changed(self, key: Key, holder: object, number: object) -> bool:
-        # The holder is kept, so that its id stays its own.
-        if self.seen.setdefault(key, (holder, repr(number)))[1] != repr(number):
+    def has_changed(self, key: Key, number: object) -> bool:
+        # Holders are not kept alive. If an id is reused, a number is passed where it need not be.
+        if self.seen.setdefault(key, repr(number)) != repr(number):
             self.changing.add(key)
         return key in self.changing
+
+    def trim(self) -> None:
+        if len(self.seen) > _MAX_REMEMBERED:
+            self.seen.clear()
+            self.changing.clear()
 
 
 def _is_container(value: object) -> bool:
     named = isinstance(value, tuple) and hasattr(value, "_make")
     return named or type(value) in (tuple, list, dict)
+
+
+def _require_watchable(value: object) -> None:
+    """Refuse a subclass of list or dict, which would pass for one, but has no guards."""
+    for base in list, dict:
+        if isinstance(value, base) and type(value) is not base:
+            message = f"`{type(value).__name__}`, a subclass of {base.__name__}, is not supported"
+            refuse(message, f"Convert it with `{base.__name__}(x)` outside the function.")
 
 
 def _rebuild(container: Any, convert: Callable[[Any, Any], Any]) -> Any:
@@ -106,12 +122,13 @@ class Inputs:
         return name in namespace
 
     def _capture(self, kind: str, holder: object, key: object, value: Any) -> Any:
+        _require_watchable(value)
         place = kind, id(holder), key
         if place not in self._read:
             number = type(value) in (bool, float, complex) or isinstance(value, np.number | np.bool)
             number |= type(value) is int and integers.fits(value)
             number &= place not in self._pinned_captures
-            if _is_array(value) or (number and self._history.has_changed(place, holder, value)):
+            if _is_array(value) or (number and self._history.has_changed(place, value)):
                 self._read[place] = self._hidden_argument(kind, holder, key, value)
             else:
                 self.guard(kind, holder, key, value)
@@ -133,7 +150,9 @@ class Inputs:
             if isinstance(container, tuple) and all(_is_literal(item) for item in container):
                 copy = container
             else:
-                if not isinstance(container, tuple):
+                if isinstance(container, dict):
+                    self.guard("keys", container, None, tuple(container))
+                elif isinstance(container, list):
                     self.guard("length", container, None, len(container))
                 copy = _rebuild(container, lambda key, _: self.item(container, key))
             self._containers[id(container)] = copy
@@ -142,6 +161,7 @@ class Inputs:
         return self._containers[id(container)]
 
     def _add(self, leaf: _runtime.Leaf) -> Any:
+        _require_watchable(leaf.value)
         self.leaves.append(leaf)
         with inside(active().prologue):
             if leaf.kind == "array":
@@ -181,11 +201,16 @@ class Inputs:
         order = c_order(leaf.ndim)
         if leaf.layout != "strided":
             order = order[::-1] if leaf.layout == "F" else order
-            strides = dense_strides(shape, order)
-        elif (unit := leaf.unit_axis) is not None:
-            order = order[::-1] if unit == 0 else (*order[:unit], *order[unit + 1 :], unit)
+            root = Root(leaf.dtype, buffer, 0, shape, dense_strides(shape, order), order)
+            return Array.of(root, leaf.writable)
+        if (unit := leaf.unit_axis) is not None:
             strides = (*strides[:unit], 1, *strides[unit + 1 :])
-        return Array.of(Root(leaf.dtype, buffer, 0, shape, strides, order), leaf.writable)
+        ranks = leaf.stride_ranks
+        order = tuple(sorted(order, key=lambda axis: (ranks[axis] > 0, -ranks[axis])))
+        tied = any(rank and ranks.count(rank) > 1 for rank in ranks)
+        whole = Array.of(Root(leaf.dtype, buffer, 0, shape, strides, order, tied), leaf.writable)
+        axes = enumerate(zip(shape, ranks, strict=True))
+        return view(whole, [(n, {axis: 1} if rank or n == 1 else {}) for axis, (n, rank) in axes])
 
 
 def _is_literal(value: object) -> bool:

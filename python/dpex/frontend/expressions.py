@@ -13,7 +13,7 @@ from .builder import Bit, located, negate
 from .checks import errors_at_run_time, refuse, refuse_unless
 from .control import branch, undone_if_too_dynamic
 from .frames import Frame
-from .iteration import Generator, GoingOn, Visit, items_of, unpack, visit_each
+from .iteration import Generator, GoingOn, Items, Visit, items_of, unpack, visit_each
 from .lists import RunTimeList, collect, tracked
 from .liveness import bindings
 from .operators import operate
@@ -273,7 +273,23 @@ def _generator(clauses: Sequence[ast.comprehension], item: ast.expr, frame: Fram
         finally:
             frame.scope = previous
 
-    return Generator(run)
+    def indexed() -> Items:
+        source = items_of(outermost)
+        scope = outer.child([name for name, _ in bindings([clauses[0].target])])
+
+        def at(position: Any) -> Any:
+            value = source.at(position)
+            previous, frame.scope = frame.scope, scope
+            try:
+                statements.assign(clauses[0].target, value, frame)
+                return evaluate(item, frame)
+            finally:
+                frame.scope = previous
+
+        return Items(source.count, at, source.unrolled)
+
+    direct = len(clauses) == 1 and not clauses[0].ifs and not isinstance(outermost, Generator)
+    return Generator(run, indexed=indexed if direct else None)
 
 
 @_evaluate.register

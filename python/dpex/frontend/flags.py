@@ -9,6 +9,7 @@ from .arrays import Array, c_order, dense_strides
 from .builder import Bit, all_of, any_of, negate
 from .checks import refuse
 from .integers import equal
+from .layouts import note_shown
 from .scalars import boolean
 from .values import Traced
 
@@ -39,6 +40,8 @@ class Flags(Traced):
         }
         if name not in known:
             refuse(f"the flag `{name}` is not supported", f"These are: {', '.join(known)}.")
+        if name != "writeable":
+            note_shown(self.array)
         return boolean(known[name])
 
     def item(self, key: Any) -> Any:

@@ -11,8 +11,8 @@ from typing import Any
 
 from . import integers
 from .arrays import Array
-from .builder import Bit, active, all_of
-from .checks import fail, refuse, request_value
+from .builder import Bit, active, all_of, any_of, negate
+from .checks import fail, refuse, refuse_unless, request_value
 from .control import branch, repeat
 from .integers import Int
 from .joins import Anchored
@@ -22,6 +22,7 @@ from .values import Traced, definite, describe, static, type_name
 from .views import take
 
 _ALWAYS_UNROLLED = 4
+_MODERATE_STEP = 2**24
 
 type Visit = Callable[[Any], None]
 type GoingOn = Callable[[], Bit]
@@ -66,7 +67,24 @@ class Range(Traced):
             require_64_bits(bound)
         falls = integers.less(self.step, 0)
         distance = integers.select(falls, self.start - self.stop, self.stop - self.start)
-        return integers.count_steps(distance, integers.select(falls, -self.step, self.step))
+        if self._is_moderate():
+            return integers.count_steps(distance, integers.select(falls, -self.step, self.step))
+        low = integers.select(falls, self.stop, self.start)
+        some = integers.less(low, integers.select(falls, self.start, self.stop))
+        # `less` would take a difference of sizes to be exact.
+        fits = integers.less(0, integers.operate("maxsi", distance, 0))
+        refuse_unless(any_of(negate(some), fits), "the ends of this range are 2**63 or more apart")
+        stride = integers.select(falls, -integers.maximum(self.step, 1 - 2**63), self.step)
+        return integers.maximum(integers.select(some, (distance - 1) // stride + 1, 0), 0)
+
+    def _is_moderate(self) -> bool:
+        """Whether plain arithmetic, which analyses can follow, counts any loop that could end."""
+        if all(isinstance(x, int) for x in (self.start, self.stop, self.step)):
+            return True
+        if isinstance(self.step, int):
+            return abs(self.step) < _MODERATE_STEP
+        bounds = map(integers.lower_bound, (self.start, self.stop))
+        return all(bound is not None and abs(bound) < _MODERATE_STEP for bound in bounds)
 
     def at(self, position: Int) -> Int:
         return self.start + position * self.step
@@ -102,11 +120,16 @@ class Generator(OneShot):
     """A generator expression. ``run`` takes the other arguments of `visit_each`."""
 
     def __init__(
-        self, run: Callable[[Visit, float, GoingOn], None], *, steady: bool = False
+        self,
+        run: Callable[[Visit, float, GoingOn], None],
+        *,
+        steady: bool = False,
+        indexed: Callable[[], Items] | None = None,
     ) -> None:
         super().__init__()
         self.run = run
         self.steady = steady  # its items are the same whenever they are computed
+        self.indexed = indexed  # set if an item can be computed from its position
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +191,16 @@ def items_of(iterable: Any) -> Items:
     refuse(
         f"looping over {describe(iterable)} is not supported", "Use a range, a tuple or an array."
     )
+
+
+def lazy_items_of(iterable: Any) -> Items | Generator:
+    """Give items that are computed only when asked for, or a generator that must be run instead."""
+    if not isinstance(iterable, Generator) or iterable.steady:
+        return items_of(iterable)
+    if iterable.indexed is None:
+        return iterable
+    iterable.use()
+    return iterable.indexed()
 
 
 def visit_each(

@@ -250,7 +250,12 @@ def _array_layout(
     def common(array: Array) -> tuple[Any, Any]:
         return tuple(map(_Size, array.shape)), boolean(array.writable)
 
-    if is_visible(first.root) and all(same(array.root, first.root) for array in arrays):
+    def directions(array: Array) -> Any:
+        return [[move != 0 for move in step] for step in array.steps] if array.ndim > 1 else None
+
+    # Steps that are carried along different axes would no longer tell the order of the strides.
+    alike = all(same(x.root, first.root) and directions(x) == directions(first) for x in arrays)
+    if alike and is_visible(first.root):
 
         def build_view(sizes: Any, writable: Any, origin: Any, steps: Any) -> Array:
             shape = tuple(x.size for x in sizes)
@@ -260,6 +265,7 @@ def _array_layout(
 
     order = order_like(first.ndim, *arrays)
     dense = all(array.is_dense(order) for array in arrays)
+    guessed = not all(array.has_order(order) for array in arrays)
 
     def split(array: Array) -> Any:
         root = as_root(array).root
@@ -268,6 +274,7 @@ def _array_layout(
     def build(sizes: Any, writable: Any, buffer: Value, offset: Int, strides: Any) -> Array:
         shape = tuple(x.size for x in sizes)
         strides = dense_strides(shape, order) if dense else strides
-        return Array.of(Root(first.dtype, buffer, offset, shape, strides, order), nonzero(writable))
+        root = Root(first.dtype, buffer, offset, shape, strides, order, guessed)
+        return Array.of(root, nonzero(writable))
 
-    return ("root", order if dense else None), split, build
+    return ("root", None if guessed and not dense else order, dense, guessed), split, build

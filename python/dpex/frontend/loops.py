@@ -15,7 +15,7 @@ from .control import branch, repeat, repeat_while, undone_if_too_dynamic, variab
 from .frames import Frame
 from .integers import Int
 from .iteration import Generator, Items, Range, items_of, visit_each
-from .liveness import bindings, exits, is_endless, own_nodes
+from .liveness import exits, is_endless
 from .scalars import boolean, nonzero
 
 # A constant loop up to this long is unrolled if its variables have no one type.
@@ -34,7 +34,6 @@ def run_loop(node: ast.For | ast.While, frame: Frame) -> None:
         elif isinstance(iterable, Generator):
             _run_lazily(node, iterable, frame)
         else:
-            _refuse_early_reads(node)
             _ForLoop(node, iterable, frame).run()
     finally:
         frame.loop = outer
@@ -80,28 +79,6 @@ def _first_that_works(*ways: Callable[[], object]) -> None:
         if not errors:
             return
     ways[-1]()
-
-
-def _refuse_early_reads(node: ast.For) -> None:
-    """A generator that is zipped runs to its end first, so the body may not change its inputs."""
-    read = {
-        name.id
-        for call in ast.walk(node.iter)
-        if isinstance(call, ast.Call) and ast.unparse(call.func) in ("zip", "map")
-        for generator in call.args
-        if isinstance(generator, ast.GeneratorExp)
-        for name in ast.walk(generator)
-        if isinstance(name, ast.Name)
-        and name.id not in dict(bindings(clause.target for clause in generator.generators))
-    }
-    for target in own_nodes([node.target, *node.body]):
-        if isinstance(getattr(target, "ctx", None), ast.Store):
-            base = target
-            while isinstance(base, ast.Subscript | ast.Attribute):
-                base = base.value
-            if isinstance(base, ast.Name) and base.id in read:
-                message = f"this loop changes `{base.id}`, which a zipped generator reads"
-                refuse(message, "Compute the item in the body.")
 
 
 def _run_lazily(node: ast.For, generator: Generator, frame: Frame) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from .._jit import prange
 from . import integers
 from .arrays import Array
-from .builder import all_of
+from .builder import Bit, all_of, any_of, negate
 from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch, loop_while, variable
 from .integers import Int
@@ -24,6 +24,7 @@ from .iteration import (
     Range,
     Visit,
     items_of,
+    lazy_items_of,
     unpack,
     visit_each,
 )
@@ -240,16 +241,61 @@ def _enumerate(iterable: Any, start: Any = 0) -> ItemIterator | Generator:
     return ItemIterator(Items(items.count, lambda k: (first + k, items.at(k)), items.unrolled))
 
 
-@function(zip)
-def _zip(*iterables: Any, strict: Any = False) -> ItemIterator:
-    parts = [items_of(iterable) for iterable in iterables]
+def _side_by_side(parts: list[Items], *, strict: bool) -> Items:
     count = functools.reduce(integers.minimum, [part.count for part in parts] or [0])
-    if static(strict, "`strict`"):
+    if strict:
         for number, part in enumerate(parts[1:], 2):
             message = "zip() argument {} is not as long as argument 1"
             check(integers.equal(part.count, parts[0].count), ValueError, message, number)
     unrolled = min((part.unrolled for part in parts if part.unrolled is not None), default=None)
-    return ItemIterator(Items(count, lambda k: tuple(part.at(k) for part in parts), unrolled))
+    return Items(count, lambda k: tuple(part.at(k) for part in parts), unrolled)
+
+
+def _beside_generator(generator: Generator, place: int, rest: Items, *, strict: bool) -> Generator:
+    """Run a generator, and put each of its items at ``place`` among the next of the rest."""
+    uneven = "zip() arguments are not equally long"
+
+    def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
+        with variable("a counter", 0) as counter:
+
+            def emit_row(item: Any, position: Int) -> None:
+                row = rest.at(position)
+                visit((*row[:place], item, *row[place:]))
+
+            def step(item: Any) -> None:
+                position = counter.value
+                counter.value += 1
+                if strict:
+                    check(integers.less(position, rest.count), ValueError, uneven)
+                if rest.unrolled is None:
+                    emit_row(item, position)
+                for k in range(rest.unrolled or 0):
+                    branch(integers.equal(position, k), functools.partial(emit_row, item, k))
+
+            def wanted() -> Bit:
+                return all_of(going_on(), strict or integers.less(counter.value, rest.count))
+
+            visit_each(generator, step, unroll, wanted)
+            if strict:
+                even = integers.equal(counter.value, rest.count)
+                check(any_of(even, negate(going_on())), ValueError, uneven)
+
+    return Generator(run)
+
+
+@function(zip)
+def _zip(*iterables: Any, strict: Any = False) -> ItemIterator | Generator:
+    parts, exact = list(map(lazy_items_of, iterables)), bool(static(strict, "`strict`"))
+    rest = [part for part in parts if isinstance(part, Items)]
+    running = [(k, part) for k, part in enumerate(parts) if isinstance(part, Generator)]
+    if not running:
+        return ItemIterator(_side_by_side(rest, strict=exact))
+    if len(running) > 1:
+        message = "only one generator that filters or nests can run beside others"
+        refuse(message, "Make lists of the rest.")
+    [(place, generator)] = running
+    others = _side_by_side(rest, strict=exact) if rest else Items(2**63 - 1, lambda _: ())
+    return _beside_generator(generator, place, others, strict=exact and bool(rest))
 
 
 @function(reversed)
@@ -262,11 +308,12 @@ def _reversed(sequence: Any, /) -> ItemIterator:
 @function(map)
 def _map(transform: Any, iterable: Any, /, *others: Any) -> ItemIterator | Generator:
     def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
-        visit_each(iterable, lambda item: visit(calling(transform)(item)), unroll, going_on)
+        visit_each(zipped, lambda row: visit(apply(*row)), unroll, going_on)
 
-    if isinstance(iterable, Generator) and not others:
+    zipped, apply = _zip(iterable, *others), calling(transform)
+    if isinstance(zipped, Generator):
         return Generator(run)
-    rows, apply = items_of(_zip(iterable, *others)), calling(transform)
+    rows = items_of(zipped)
     return ItemIterator(Items(rows.count, lambda k: apply(*rows.at(k)), rows.unrolled))
 
 

@@ -24,6 +24,7 @@ from .iteration import (
     Range,
     Visit,
     items_of,
+    lazy_items_of,
     unpack,
     visit_each,
 )
@@ -36,6 +37,7 @@ from .table import function, functions
 from .values import as_index, static, truth, type_name
 
 _ABSENT: Any = object()
+_NOTHING_TO_REDUCE = "reduce() of empty iterable with no initial value"
 
 
 @function(next)
@@ -120,12 +122,28 @@ def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     items[:] = unpack(result)
 
 
+def _reduce_running(combine: Any, generator: Generator) -> Any:
+    with variable("a reduction", False) as begun, variable("the result of `reduce`") as total:
+
+        def visit(item: Any) -> None:
+            def combined() -> Any:
+                return calling(combine)(usable(total.value), item)
+
+            total.value = branch(nonzero(begun.value), combined, lambda: item)
+            begun.value = True
+
+        visit_each(generator, visit)
+        check(nonzero(begun.value), TypeError, _NOTHING_TO_REDUCE)
+        return usable(total.value)
+
+
 @function(functools.reduce)
 def _reduce(combine: Any, iterable: Any, initial: Any = _ABSENT, /) -> Any:
-    items = items_of(iterable)
-    if initial is _ABSENT:
-        message = "reduce() of empty iterable with no initial value"
-        check(integers.less(0, items.count), TypeError, message)
+    items = lazy_items_of(iterable)
+    if initial is _ABSENT and isinstance(items, Generator):
+        return _reduce_running(combine, items)
+    if initial is _ABSENT and isinstance(items, Items):
+        check(integers.less(0, items.count), TypeError, _NOTHING_TO_REDUCE)
         initial, items = items.at(0), _after(items, 1)
     with variable("the result of `reduce`", initial) as total:
         visit_each(items, lambda item: write(total, calling(combine)(usable(total.value), item)))
@@ -193,7 +211,19 @@ def _repeat(item: Any, /, times: Any) -> ItemIterator:
 
 
 @function(itertools.pairwise)
-def _pairwise(iterable: Any, /) -> ItemIterator:
+def _pairwise(iterable: Any, /) -> ItemIterator | Generator:
+    def run(visit: Visit, unroll: float, going_on: GoingOn) -> None:
+        with variable("a pair", False) as begun, variable("the previous item") as last:
+
+            def step(item: Any) -> None:
+                branch(nonzero(begun.value), lambda: visit((usable(last.value), item)))
+                begun.value, last.value = True, item
+
+            visit_each(iterable, step, unroll, going_on)
+
+    # What the loop could change is read only as it goes.
+    if isinstance(iterable, OneShot) or (isinstance(iterable, Array) and iterable.ndim == 1):
+        return Generator(run)
     items = _snapshot(iterable)
     later = _after(items, 1)
     return ItemIterator(Items(later.count, lambda k: (items.at(k), later.at(k)), later.unrolled))

@@ -90,9 +90,9 @@ def find_definition(function: FunctionType) -> tuple[Source, Definition]:
         linecache.checkcache(code.co_filename)  # the cache may be older than a reloaded module
     where = f"`{code.co_name}` ({code.co_filename}:{code.co_firstlineno})"
     if not lines:
-        raise NoSourceError(
-            f"the source of {where} is not available. Define it in a file or a notebook cell."
-        )
+        timed = code.co_filename.startswith(("<timed ", "<magic-timeit>"))
+        place = "outside `%time` and `%timeit`" if timed else "in a file or a notebook cell"
+        raise NoSourceError(f"the source of {where} is not available. Define it {place}.")
     raise NoSourceError(f"the source of {where} has changed since it was imported. Reload it.")
 
 
@@ -125,21 +125,24 @@ def _match(source: Source, code: CodeType) -> Definition | None:
     """Find the definition that compiles to this very code."""
     flags = code.co_flags & __future__.annotations.compiler_flag
     try:
-        for statement in _parse(source).body:
-            if not _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
-                continue
-            nodes = [
-                node
-                for node in ast.walk(statement)
-                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
-                and _first_line(node) == code.co_firstlineno
-                and getattr(node, "name", "<lambda>") == code.co_name
-            ]
-            # A notebook compiles one statement at a time, which gives other bytecode than a file.
-            for unit in (None, statement) if nodes else ():
-                for twin in _nested_code(_recompile(source, unit, flags)):
-                    if twin.co_firstlineno == code.co_firstlineno and _equivalent(code, twin):
-                        return max(nodes, key=functools.partial(_fit, twin))
+        statements = [
+            statement
+            for statement in _parse(source).body
+            if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0)
+        ]
+        nodes = [
+            node
+            for statement in statements
+            for node in ast.walk(statement)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
+            and _first_line(node) == code.co_firstlineno
+            and getattr(node, "name", "<lambda>") == code.co_name
+        ]
+        # A notebook compiles one statement at a time, which gives other bytecode than a file.
+        for unit in (None, *statements) if nodes else ():
+            for twin in _nested_code(_recompile(source, unit, flags)):
+                if twin.co_firstlineno == code.co_firstlineno and _equivalent(code, twin):
+                    return max(nodes, key=functools.partial(_fit, twin))
     except (SyntaxError, ValueError):
         pass
     return None

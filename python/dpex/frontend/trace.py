@@ -16,6 +16,7 @@ from .builder import Builder, building, located, terminate
 from .captures import History, Inputs
 from .checks import NeedsValues, PathEnded, TooDynamicError, refuse
 from .ir import BUFFER, Op, origins, print_function, walk
+from .layouts import require_guesses_unseen
 from .results import Results, Tree
 from .sharing import require_copies_unseen
 from .source import Location, find_definition
@@ -44,6 +45,7 @@ def trace(
 ) -> Trace:
     """Trace a function, given a value for each parameter and the leaves among them."""
     table.load()
+    history.trim()
     source, definition = find_definition(function)
     location = Location(source, definition, function.__code__.co_name)
     pinned: set[int] = set()
@@ -85,6 +87,7 @@ def _trace_once(
     ops = builder.prologue.ops + builder.body.ops
     groups = _runtime.alias_groups(inputs.leaves)
     require_copies_unseen(ops, inputs.slots, groups)
+    require_guesses_unseen(ops)
     slots = [
         (slot, f" {{array.alias = {groups[slot.leaf or 0]} : i64}}" if slot.type == BUFFER else "")
         for slot in inputs.slots

@@ -227,14 +227,23 @@ def as_order(order: Any, rank: int, like: Any = None) -> Order:
         fail(ValueError, "order must be one of 'C', 'F', 'A', or 'K' (got '{}')", str(order))
     if letter in "AK" and not (isinstance(like, Array) and like.ndim == rank):
         return rows
+    if letter in "CF":
+        return rows if letter == "C" else rows[::-1]
+    kept = order_like(rank, like)
     if letter == "A":
-        letter = "F" if like.is_dense(rows[::-1]) and not like.is_dense(rows) else "C"
-    return order_like(rank, like) if letter == "K" else rows if letter == "C" else rows[::-1]
+        return rows[::-1] if like.is_dense(rows[::-1]) and not like.is_dense(rows) else rows
+    ranks = like.stride_ranks
+    if any(size != 1 and not r for size, r in zip(like.shape, ranks, strict=True)):
+        # Unlike a ufunc, a copy takes a broadcast axis for the one with the shortest stride.
+        return tuple(sorted(rows, key=lambda axis: -ranks[axis]))
+    return kept
 
 
 def as_operand(x: Any) -> Any:
     """Give an array or a number, as a ufunc takes them. Python's numbers stay weak."""
     x = definite(x)
+    if (kind := python_type(x)) and class_of(x) is not kind:
+        return np.dtype(kind).type(x)  # a subclass, such as an IntEnum, is not weak
     return x if isinstance(x, Array) or is_number(x) else as_array(x)
 
 

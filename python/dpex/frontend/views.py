@@ -48,6 +48,7 @@ def restride(
     order: Order | None = None,
     dtype: DType | None = None,
     shift: Int = 0,
+    guessed: bool | None = None,
 ) -> Array:
     """Make a new root, ``shift`` bytes from the first element. The strides count its elements.
 
@@ -60,6 +61,7 @@ def restride(
         tuple(shape),
         tuple(strides),
         c_order(len(shape)) if order is None else order,
+        array.root.guessed if guessed is None else guessed,
     )
     return Array.of(root, array.writable)
 
@@ -96,8 +98,11 @@ def slice_axis(
     """Give the first position, the step and the size of a slice.
 
     Each bound is clamped on one side only. On the other the slice is empty wherever it starts, and
-    leaving that out keeps the starts of ``a[1:]`` and ``a[2:]`` a constant apart.
+    leaving that out keeps the starts of ``a[1:]`` and ``a[2:]`` a constant apart. But if a bound
+    may be any int, the length could then overflow.
     """
+    given = [bound for bound in (start, stop) if bound is not None and bound != 0]
+    unbounded = len(given) == 2 and None in map(integers.lower_bound, given)
     step = 1 if step is None else _within_reach(step)
     check(integers.unequal(step, 0), ValueError, "slice step cannot be zero")
 
@@ -107,7 +112,8 @@ def slice_axis(
 
     def upper(bound: Int, most: Int) -> Int:
         bound = _within_reach(bound)
-        return select(less(bound, 0), bound + size, minimum(bound, most))
+        from_end = maximum(bound + size, -1) if unbounded else bound + size
+        return select(less(bound, 0), from_end, minimum(bound, most))
 
     rising_first = 0 if start is None else lower(start, 0)
     rising_end = size if stop is None else upper(stop, size)

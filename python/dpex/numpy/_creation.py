@@ -12,6 +12,7 @@ from ..frontend.broadcasting import require_broadcast
 from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.iteration import Range
+from ..frontend.layouts import note_shown
 from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
 from ..frontend.operators import operate
 from ..frontend.scalars import (
@@ -157,6 +158,8 @@ def _as_array(source: Any, dtype: Any, order: Any, copy: Any) -> Array:
     shared = array is source or isinstance(source, ArrayProxy)
     if copy is not None and not copy:
         layout = str(order).upper()
+        if layout in ("C", "F"):
+            note_shown(array)
         fits = layout not in ("C", "F") or is_contiguous(array, as_order(layout, array.ndim))
         message = "Unable to avoid copy while creating an array as requested."
         check(all_of(shared, target == array.dtype, fits), ValueError, message)

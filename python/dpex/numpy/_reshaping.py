@@ -13,6 +13,7 @@ from ..frontend.builder import Bit, all_of, any_of, negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.control import branch
 from ..frontend.integers import Int, equal, product, select, unequal
+from ..frontend.layouts import note_shown, view_or_copy
 from ..frontend.scalars import DType, part_dtype, reinterpret
 from ..frontend.table import function, method, setter
 from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, static
@@ -75,7 +76,8 @@ def _viewed(a: Array, shape: Shape) -> tuple[Bit, Array]:
     if a.is_dense(c_order(a.ndim)):
         return True, views.restride(a, shape, dense_strides(shape, c_order(len(shape))))
     possible, strides = _strides_for(a, shape)
-    return possible, views.restride(a, shape, strides)
+    guessed = a.root.guessed or (len(shape) > 1 and not a.has_order(c_order(a.ndim)))
+    return possible, views.restride(a, shape, strides, guessed=guessed)
 
 
 def copy_with_shape(a: Array, shape: Shape) -> Array:
@@ -84,6 +86,7 @@ def copy_with_shape(a: Array, shape: Shape) -> Array:
 
 
 def _view_or_fail(a: Array, shape: Shape, exception: type[Exception], message: str) -> Array:
+    note_shown(a)
     possible, view = _viewed(a, shape)
     check(any_of(possible, equal(a.size, 0)), exception, message)
     return view
@@ -93,7 +96,10 @@ def _reading_order(a: Array, order: Any) -> Order:
     """Read an `order` that decides values, and so must not rest on a guess about strides."""
     axes = as_order(order, a.ndim, a)
     letter, rows = str(order).upper(), c_order(a.ndim)
-    if letter not in ("A", "K") or a.ndim < 2 or a.is_dense(order_like(a.ndim, a)):
+    if letter not in ("A", "K") or a.ndim < 2:
+        return axes
+    note_shown(a)
+    if a.is_dense(order_like(a.ndim, a)):
         return axes
     if letter == "A":
         guessed = any_of(negate(is_contiguous(a, rows[::-1])), is_contiguous(a, rows))
@@ -127,7 +133,7 @@ def reshape(a: Any, /, shape: Any, order: Any = "C", *, copy: Any = None) -> Arr
         return copy_with_shape(a, sizes) if copy else _view_or_fail(a, sizes, ValueError, message)
     possible, view = _viewed(a, sizes)
     result: Array = branch(possible, lambda: view, lambda: copy_with_shape(a, sizes))
-    return result
+    return view_or_copy(a, result) if a.ndim > 1 else result
 
 
 @method("reshape")
@@ -154,13 +160,15 @@ def is_contiguous(a: Array, order: Order) -> Bit:
 def contiguous(a: Array, order: Order) -> Array:
     """Give the array if its elements lie side by side in this order, and else a copy whose do."""
     if a.is_dense(order):
-        return a
+        return view_or_copy(a, a)
     result: Array = branch(
         is_contiguous(a, order),
-        lambda: views.restride(a, a.shape, dense_strides(a.shape, order), order=order),
+        lambda: views.restride(
+            a, a.shape, dense_strides(a.shape, order), order=order, guessed=False
+        ),
         lambda: maps.copy(a, order=order),
     )
-    return result
+    return view_or_copy(a, result)
 
 
 @function(np.ravel)
@@ -202,6 +210,7 @@ def _with_itemsize(a: Array, dtype: DType) -> Array:
     if a.ndim == 0:
         message = "Changing the dtype of a 0d array is only supported if the itemsize is unchanged"
         fail(ValueError, message)
+    note_shown(a)
     packed = any_of(equal(a.shape[-1], 1), equal(a.strides[-1], 1), equal(a.size, 0))
     message = "To change to a dtype of a different size, the last axis must be contiguous"
     check(packed, ValueError, message)
@@ -255,6 +264,7 @@ def _as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: An
     sizes, width = x.shape if shape is None else as_shape(shape), x.dtype.itemsize
     if strides is None:
         refuse("`as_strided` is supported only with `strides`")
+    note_shown(x)
     distances = as_indices(strides)
     check(len(distances) == len(sizes), ValueError, "mismatch in length of strides and shape")
     whole = all_of(*(equal(distance % width, 0) for distance in distances))
@@ -265,4 +275,4 @@ def _as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: An
     message = "this view reaches outside the array that it is made from"
     refuse_unless(any_of(within, equal(product(sizes), 0)), message, "Make it from the whole.")
     # Its elements may overlap, which no store could allow for.
-    return dataclasses.replace(views.restride(x, sizes, steps), writable=False)
+    return dataclasses.replace(views.restride(x, sizes, steps, guessed=True), writable=False)

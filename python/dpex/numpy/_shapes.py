@@ -9,6 +9,7 @@ from ..frontend import integers, views
 from ..frontend.arrays import Array, allocate, order_like
 from ..frontend.checks import fail
 from ..frontend.integers import Int
+from ..frontend.layouts import note_shown
 from ..frontend.maps import assign, shape_of
 from ..frontend.operators import set_item
 from ..frontend.scalars import as_python, cast, dtype_of, part_dtype, python_type
@@ -40,7 +41,8 @@ attribute("nbytes")(lambda a: _size(a) * a.dtype.itemsize)
 
 @attribute("strides")
 def _strides(a: Any) -> tuple[Int, ...]:
-    return tuple(stride * a.dtype.itemsize for stride in as_array(a).strides)
+    note_shown(array := as_array(a))
+    return tuple(stride * a.dtype.itemsize for stride in array.strides)
 
 
 def _half(a: Any, which: int) -> Any:
