@@ -1,6 +1,9 @@
 """Programs at the edges of the analyses, each cut down to one fault that it guards against."""
 
+import sys
+
 import numpy as np
+import pytest
 
 import dpex
 from dpex import prange
@@ -46,3 +49,23 @@ def test_prange_update_that_loads_its_index_twice(mode):
 
     hits, keys = np.zeros(3, np.int64), np.arange(SIZE) % 3
     assert_matches_numpy(count, hits, keys, np.zeros(SIZE), launches=False)
+
+
+@pytest.mark.parametrize("step", [sys.maxsize, -sys.maxsize - 1, 3, -3])
+def test_a_huge_step_takes_one_element(on_host, step):
+    def take(a, step):
+        return a[::step], a[5:5:step], len(range(2, len(a), max(step, 1)))
+
+    assert_matches_numpy(take, np.arange(100), step)
+
+
+@pytest.mark.parametrize(("step", "start"), [(2**62, 0), (1, 2**63 - 2)])
+def test_guard_of_a_fast_loop_does_not_wrap(step, start, on_host):
+    def gather(a, step, start):
+        total = 0.0
+        for i in range(5):
+            total += a[i * step + start]
+        return total
+
+    with pytest.raises(IndexError, match="out of bounds for axis 0 with size 100"):
+        dpex.dpjit(gather)(np.ones(100), step, start)

@@ -21,14 +21,14 @@ def load(path, text):
 
 
 def test_message_quotes_the_source(tmp_path):
-    text = "import numpy as np\ndef inner(é):\n\treturn é + np.i0(é)\n"
+    text = "import numpy as np\ndef inner(é):\n\treturn é + np.save(é)\n"
     text += "def outer(a):\n\treturn inner(a)\n"
     path = tmp_path / "model.py"
-    assert assert_refused("i0", load(path, text).outer, sample(3)).splitlines()[:5] == [
-        "`numpy.i0` is not supported in compiled code",
+    assert assert_refused("save", load(path, text).outer, sample(3)).splitlines()[:5] == [
+        "`numpy.save` is not supported in compiled code",
         f"  {path}:3, in inner",
-        "      return é + np.i0(é)",
-        "                 ^^^^^^^^",
+        "      return é + np.save(é)",
+        "                 ^^^^^^^^^^",
         f"  called from {path}:5, in outer",
     ]
 
@@ -96,3 +96,16 @@ def test_import_is_light():
     heavy = "dpex.frontend", "dpex.numpy", "dpex._compiler", "dpex._loader"
     script = f"import sys, dpex; assert not set({heavy}) & set(sys.modules); dpex.numpy.sin"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_lambdas_in_statements_that_share_a_line(tmp_path):
+    text = "f = lambda a: a + 1; g = lambda a: a * 2; h = lambda a, b=3: a - b\n"
+    module = load(tmp_path / "crowded.py", text)
+    for function in module.f, module.g, module.h:
+        assert_matches_numpy(function, sample(3))
+
+
+def test_a_function_from_a_timed_cell_is_told_to_move():
+    names = {}
+    exec(compile("def f(a): return a", "<timed exec>", "exec"), names)
+    assert_refused("Define it outside `%time`", names["f"], sample(3))

@@ -1,7 +1,5 @@
 """One inlined call: its variables, and the flags that stand for its jumps."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import ast
@@ -56,7 +54,7 @@ class Scope:
                 f"`{name}` lives outside the compiled function, and cannot be assigned",
                 "Return the value, or store it in an array.",
             )
-        cell.value = value
+        cell.assign(value)
 
     def _load_outer(self, name: str) -> Any:
         function, inputs = self.function, self.inputs

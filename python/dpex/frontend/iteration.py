@@ -1,18 +1,18 @@
 """What a ``for`` can run over."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
+import abc
 import dataclasses
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from . import integers
 from .arrays import Array
-from .builder import Bit, active, all_of
-from .checks import fail, refuse
+from .builder import Bit, active, all_of, any_of, negate
+from .checks import fail, refuse, refuse_unless, request_value
 from .control import branch, repeat
 from .integers import Int
 from .joins import Anchored
@@ -20,6 +20,9 @@ from .scalars import is_number, require_64_bits
 from .state import Cell
 from .values import Traced, definite, describe, static, type_name
 from .views import take
+
+_ALWAYS_UNROLLED = 4
+_MODERATE_STEP = 2**24
 
 type Visit = Callable[[Any], None]
 type GoingOn = Callable[[], Bit]
@@ -40,6 +43,13 @@ class Items:
         return dataclasses.replace(self, at=lambda k: self.at(self.count - 1 - k))
 
 
+class Indexed(Traced, abc.ABC):
+    """A traced sequence."""
+
+    @abc.abstractmethod
+    def items(self) -> Items: ...
+
+
 @dataclass(frozen=True)
 class Range(Traced):
     """``range``, or ``prange`` if it is ``parallel``. The step is not zero."""
@@ -57,7 +67,24 @@ class Range(Traced):
             require_64_bits(bound)
         falls = integers.less(self.step, 0)
         distance = integers.select(falls, self.start - self.stop, self.stop - self.start)
-        return integers.count_steps(distance, integers.select(falls, -self.step, self.step))
+        if self._is_moderate():
+            return integers.count_steps(distance, integers.select(falls, -self.step, self.step))
+        low = integers.select(falls, self.stop, self.start)
+        some = integers.less(low, integers.select(falls, self.start, self.stop))
+        # `less` would take a difference of sizes to be exact.
+        fits = integers.less(0, integers.operate("maxsi", distance, 0))
+        refuse_unless(any_of(negate(some), fits), "the ends of this range are 2**63 or more apart")
+        stride = integers.select(falls, -integers.maximum(self.step, 1 - 2**63), self.step)
+        return integers.maximum(integers.select(some, (distance - 1) // stride + 1, 0), 0)
+
+    def _is_moderate(self) -> bool:
+        """Whether plain arithmetic, which analyses can follow, counts any loop that could end."""
+        if all(isinstance(x, int) for x in (self.start, self.stop, self.step)):
+            return True
+        if isinstance(self.step, int):
+            return abs(self.step) < _MODERATE_STEP
+        bounds = map(integers.lower_bound, (self.start, self.stop))
+        return all(bound is not None and abs(bound) < _MODERATE_STEP for bound in bounds)
 
     def at(self, position: Int) -> Int:
         return self.start + position * self.step
@@ -92,9 +119,17 @@ class ItemIterator(OneShot):
 class Generator(OneShot):
     """A generator expression. ``run`` takes the other arguments of `visit_each`."""
 
-    def __init__(self, run: Callable[[Visit, bool, GoingOn], None]) -> None:
+    def __init__(
+        self,
+        run: Callable[[Visit, float, GoingOn], None],
+        *,
+        steady: bool = False,
+        indexed: Callable[[], Items] | None = None,
+    ) -> None:
         super().__init__()
         self.run = run
+        self.steady = steady  # its items are the same whenever they are computed
+        self.indexed = indexed  # set if an item can be computed from its position
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +159,14 @@ def _live_items(container: Any) -> Items:
 
 def items_of(iterable: Any) -> Items:
     iterable = definite(iterable)
+    if isinstance(iterable, Items):
+        return iterable
+    if isinstance(iterable, Generator):
+        from .lists import collect  # which is built on this module
+
+        iterable = collect(iterable)
+    if isinstance(iterable, Indexed):
+        return iterable.items()
     if isinstance(iterable, range):
         iterable = Range(iterable.start, iterable.stop, iterable.step)
     if isinstance(iterable, Range):
@@ -137,8 +180,6 @@ def items_of(iterable: Any) -> Items:
     if isinstance(iterable, ItemIterator):
         iterable.use()
         return iterable.items
-    if isinstance(iterable, Generator):
-        iterable = unpack(iterable)
     if isinstance(iterable, DictView):
         return _live_items(iterable.method(iterable.mapping))
     if type(iterable) in (list, dict):
@@ -152,11 +193,22 @@ def items_of(iterable: Any) -> Items:
     )
 
 
+def lazy_items_of(iterable: Any) -> Items | Generator:
+    """Give items that are computed only when asked for, or a generator that must be run instead."""
+    if not isinstance(iterable, Generator) or iterable.steady:
+        return items_of(iterable)
+    if iterable.indexed is None:
+        return iterable
+    iterable.use()
+    return iterable.indexed()
+
+
 def visit_each(
-    iterable: Any, visit: Visit, unroll: bool = False, going_on: GoingOn = lambda: True
+    iterable: Any, visit: Visit, unroll: float = 0, going_on: GoingOn = lambda: True
 ) -> None:
     """Pass each item to ``visit``, in a run-time loop unless it must or should be unrolled.
 
+    Unless ``unroll`` is zero, the number of items must be a constant. It limits the copies.
     Items are not even computed once ``going_on`` gives false.
     """
     if isinstance(iterable, Generator):
@@ -170,8 +222,15 @@ def visit_each(
         branch(wanted, lambda: visit(items.at(position)))
 
     if unroll:
-        for position in range(static(items.count, "the length of this sequence")):
-            step(position)
+        count, outer = static(items.count, "the length of this sequence"), active().copies
+        if items.unrolled is None and count > _ALWAYS_UNROLLED and count * outer > unroll:
+            request_value(None, "this sequence is too long to unroll")
+        active().copies = outer * count
+        try:
+            for position in range(count):
+                step(position)
+        finally:
+            active().copies = outer
     elif items.unrolled is not None:
         for position in range(items.unrolled):
             step(position)
@@ -179,9 +238,9 @@ def visit_each(
         repeat(0, items.count, step)
 
 
-def unpack(iterable: Any) -> list[Any]:
+def unpack(iterable: Any, most: float = math.inf) -> list[Any]:
     """Give all the items, whose number must be known while tracing."""
     found: list[Any] = active().store.track([])  # so that a run-time filter is noticed
-    visit_each(iterable, found.append, unroll=True)
+    visit_each(iterable, found.append, unroll=most)
     active().store.forget(found)
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import dataclasses
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from .scalars import (
     widen,
 )
 from .state import Conflict, Keys, Missing, Partial, Refusal
-from .values import Traced, describe
+from .values import Traced, class_of, describe
 from .views import as_root
 
 
@@ -52,6 +53,7 @@ class MismatchError(Exception):
 
     def __init__(self, first: Any, second: Any) -> None:
         self.first, self.second = describe(first), describe(second)
+        self.lists = (first, second) if class_of(first) is class_of(second) is list else ()
 
 
 class Anchored(Traced):
@@ -59,6 +61,14 @@ class Anchored(Traced):
 
     def __init__(self, depth: int | None = None) -> None:
         self.depth = active().block.depth if depth is None else depth
+
+
+class Carried(Traced, abc.ABC):
+    """A traced object that knows how to be carried."""
+
+    @abc.abstractmethod
+    def form(self, values: Sequence[Any], changed: frozenset[int]) -> Form:
+        """Do the work of `form_of` for values of this class, of which this is the first."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,10 @@ def same(left: Any, right: Any) -> bool:
     if isinstance(left, tuple):
         return len(left) == len(right) and all(map(same, left, right))
     if isinstance(left, Scalar | Array | Partial):
-        return same(tuple(vars(left).values()), tuple(vars(right).values()))
+        alike = same(tuple(vars(left).values()), tuple(vars(right).values()))
+        if alike and isinstance(left, Array):
+            active().lookalikes += left, right
+        return alike
     if isinstance(left, float | complex | np.generic):
         return repr(left) == repr(right)  # tells zeros apart, and matches NaNs
     comparable = int | str | Integer | Root | Keys | Refusal | Message | np.dtype | _Size
@@ -141,6 +154,8 @@ def form_of(values: Sequence[Any], changed: frozenset[int] = frozenset()) -> For
             raise MismatchError(first, value)
     if is_number(first):
         return _number_form(values)
+    if isinstance(first, Carried):
+        return first.form(values, changed)
     if isinstance(first, _Size):
         return _size_form(values)
     if isinstance(first, Value):
@@ -235,7 +250,12 @@ def _array_layout(
     def common(array: Array) -> tuple[Any, Any]:
         return tuple(map(_Size, array.shape)), boolean(array.writable)
 
-    if is_visible(first.root) and all(same(array.root, first.root) for array in arrays):
+    def directions(array: Array) -> Any:
+        return [[move != 0 for move in step] for step in array.steps] if array.ndim > 1 else None
+
+    # Steps that are carried along different axes would no longer tell the order of the strides.
+    alike = all(same(x.root, first.root) and directions(x) == directions(first) for x in arrays)
+    if alike and is_visible(first.root):
 
         def build_view(sizes: Any, writable: Any, origin: Any, steps: Any) -> Array:
             shape = tuple(x.size for x in sizes)
@@ -245,6 +265,7 @@ def _array_layout(
 
     order = order_like(first.ndim, *arrays)
     dense = all(array.is_dense(order) for array in arrays)
+    guessed = not all(array.has_order(order) for array in arrays)
 
     def split(array: Array) -> Any:
         root = as_root(array).root
@@ -253,6 +274,7 @@ def _array_layout(
     def build(sizes: Any, writable: Any, buffer: Value, offset: Int, strides: Any) -> Array:
         shape = tuple(x.size for x in sizes)
         strides = dense_strides(shape, order) if dense else strides
-        return Array.of(Root(first.dtype, buffer, offset, shape, strides, order), nonzero(writable))
+        root = Root(first.dtype, buffer, offset, shape, strides, order, guessed)
+        return Array.of(root, nonzero(writable))
 
-    return ("root", order if dense else None), split, build
+    return ("root", None if guessed and not dense else order, dense, guessed), split, build

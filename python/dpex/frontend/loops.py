@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,7 @@ from .checks import refuse
 from .control import branch, repeat, repeat_while, undone_if_too_dynamic, variable
 from .frames import Frame
 from .integers import Int
-from .iteration import Items, Range, items_of
+from .iteration import Generator, Items, Range, items_of, visit_each
 from .liveness import exits, is_endless
 from .scalars import boolean, nonzero
 
@@ -30,6 +31,8 @@ def run_loop(node: ast.For | ast.While, frame: Frame) -> None:
             _run_while(node, frame)
         elif isinstance(iterable, Range) and iterable.parallel:
             parallel.run_prange(node, iterable, frame)
+        elif isinstance(iterable, Generator):
+            _run_lazily(node, iterable, frame)
         else:
             _ForLoop(node, iterable, frame).run()
     finally:
@@ -76,6 +79,32 @@ def _first_that_works(*ways: Callable[[], object]) -> None:
         if not errors:
             return
     ways[-1]()
+
+
+def _run_lazily(node: ast.For, generator: Generator, frame: Frame) -> None:
+    """Run the body inside the generator's own loops, since it may change what they read."""
+    scope = frame.scope
+
+    def iterate(item: Any) -> None:
+        inner, frame.scope = frame.scope, scope
+        try:
+            statements.assign(node.target, item, frame)
+            run_body(node, frame)
+        finally:
+            frame.scope = inner
+
+    def run(unroll: float) -> None:
+        visit_each(generator, iterate, unroll, lambda: _going_on(frame))
+
+    with undone_if_too_dynamic() as errors:
+        run(0)
+    if errors and generator.steady:
+        _ForLoop(node, generator, frame).run()
+    elif errors:
+        with undone_if_too_dynamic() as more:
+            run(math.inf)
+        if more:
+            raise errors[0]
 
 
 class _ForLoop:

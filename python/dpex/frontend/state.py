@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .ir import Value
+    from .reducers import Reducer
 
 
 class Missing(enum.Enum):
@@ -41,6 +42,7 @@ class Conflict:
     message: str
     remedy: str
     condition: Value | None = None  # knowing this would have avoided the join
+    lists: tuple[object, ...] = ()  # so would leaving the length of these to run time
 
 
 @dataclass(eq=False)
@@ -51,6 +53,10 @@ class Cell:
     value: Any = Missing.UNBOUND
     # While a prange reduces into it, the syntax nodes that may read it.
     only_readers: frozenset[object] | None = None
+    reducer: Reducer | None = None  # of the innermost such loop
+
+    def assign(self, value: Any) -> None:
+        self.value = value if self.reducer is None else self.reducer.accept(value)
 
 
 @dataclass(frozen=True)

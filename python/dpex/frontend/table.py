@@ -25,7 +25,7 @@ type Implementation = Callable[..., Any]
 
 # Their objects are matched by name, so that none has to be imported. The first two mirror NumPy.
 _MIRRORS = ("dpnp", "dpex.numpy")
-_FOREIGN = ("scipy.special", "scipy.linalg", "numba")
+_FOREIGN = ("scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
 _OWN_NESTED = ("numpy.lib.stride_tricks",)
 
@@ -122,7 +122,13 @@ def load() -> None:
 
     for module in pkgutil.iter_modules(library.__path__):
         importlib.import_module(f"{library.__name__}.{module.name}")
-    for name in ("python_builtins", "python_containers", "python_math"):
+    for name in (
+        "python_builtins",
+        "python_containers",
+        "python_folds",
+        "python_iterators",
+        "python_math",
+    ):
         importlib.import_module(f"{__package__}.{name}")
 
 

@@ -1,7 +1,5 @@
 """Reads traced values as what a function needs: an operand, a size, an axis, a dtype."""
 
-# ruff: noqa: RET503 (ruff cannot see that `refuse` and `fail` never return)
-
 from __future__ import annotations
 
 import abc
@@ -16,7 +14,7 @@ from .builder import Bit, all_of, negate, settled
 from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
-from .maps import assign, shape_of
+from .maps import assign, generate, shape_of
 from .scalars import (
     DType,
     Scalar,
@@ -48,6 +46,13 @@ class ArrayProxy(Traced, abc.ABC):
 
     @abc.abstractmethod
     def contents(self) -> Array: ...
+
+    def to_array(self, dtype: DType | None) -> Array:
+        """Give the contents, knowing the dtype that they are to have, if one was asked for."""
+        return self.contents()
+
+    def to_indices(self) -> Array:
+        return self.contents()
 
     @abc.abstractmethod
     def get_item(self, index: Any) -> Any: ...
@@ -173,6 +178,8 @@ def as_index(x: Any) -> Int:
 
 def as_indices(x: Any) -> tuple[Int, ...]:
     """Read an int, or a sequence of them."""
+    if isinstance(x, ArrayProxy):
+        x = x.to_indices()
     if isinstance(x, Array) and x.ndim == 1:
         x = [x.load([i]) for i in range(static(x.shape[0], "the length of a shape"))]
     return tuple(map(as_index, x if isinstance(x, tuple | list) else [x]))
@@ -220,14 +227,23 @@ def as_order(order: Any, rank: int, like: Any = None) -> Order:
         fail(ValueError, "order must be one of 'C', 'F', 'A', or 'K' (got '{}')", str(order))
     if letter in "AK" and not (isinstance(like, Array) and like.ndim == rank):
         return rows
+    if letter in "CF":
+        return rows if letter == "C" else rows[::-1]
+    kept = order_like(rank, like)
     if letter == "A":
-        letter = "F" if like.is_dense(rows[::-1]) and not like.is_dense(rows) else "C"
-    return order_like(rank, like) if letter == "K" else rows if letter == "C" else rows[::-1]
+        return rows[::-1] if like.is_dense(rows[::-1]) and not like.is_dense(rows) else rows
+    ranks = like.stride_ranks
+    if any(size != 1 and not r for size, r in zip(like.shape, ranks, strict=True)):
+        # Unlike a ufunc, a copy takes a broadcast axis for the one with the shortest stride.
+        return tuple(sorted(rows, key=lambda axis: -ranks[axis]))
+    return kept
 
 
 def as_operand(x: Any) -> Any:
     """Give an array or a number, as a ufunc takes them. Python's numbers stay weak."""
     x = definite(x)
+    if (kind := python_type(x)) and class_of(x) is not kind:
+        return np.dtype(kind).type(x)  # a subclass, such as an IntEnum, is not weak
     return x if isinstance(x, Array) or is_number(x) else as_array(x)
 
 
@@ -236,12 +252,14 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
     if isinstance(x, Array):
         return x
     if isinstance(x, ArrayProxy):
-        return x.contents()
+        return x.to_array(dtype)
+    if isinstance(x, range) or (isinstance(x, Traced) and x.python_class is range):
+        return _from_range(x, dtype)
     leaves: list[tuple[tuple[int, ...], Any]] = []
     uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
 
     def measure(item: Any, path: tuple[int, ...]) -> Shape:
-        item = definite(item)
+        item = item.to_array(dtype) if isinstance(item, ArrayProxy) else definite(item)
         if isinstance(item, Array) or is_number(item):
             leaves.append((path, item))
             return shape_of(item)
@@ -267,6 +285,13 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
         else:
             result.store(path, as_element(leaf, dtype))
     return result
+
+
+def _from_range(span: Any, dtype: DType | None) -> Array:
+    count = len(span) if isinstance(span, range) else span.count
+    target = np.dtype(int) if dtype is None else dtype
+    made: Array = generate((count,), lambda at: as_element(span.start + at[0] * span.step, target))
+    return made
 
 
 def as_element(x: Any, dtype: DType) -> Scalar:

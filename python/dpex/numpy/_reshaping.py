@@ -1,5 +1,8 @@
 """Other shapes and dtypes for the same memory. Each is a view exactly where NumPy's is."""
 
+import dataclasses
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,7 @@ from ..frontend.builder import Bit, all_of, any_of, negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.control import branch
 from ..frontend.integers import Int, equal, product, select, unequal
+from ..frontend.layouts import note_shown, view_or_copy
 from ..frontend.scalars import DType, part_dtype, reinterpret
 from ..frontend.table import function, method, setter
 from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, static
@@ -72,7 +76,8 @@ def _viewed(a: Array, shape: Shape) -> tuple[Bit, Array]:
     if a.is_dense(c_order(a.ndim)):
         return True, views.restride(a, shape, dense_strides(shape, c_order(len(shape))))
     possible, strides = _strides_for(a, shape)
-    return possible, views.restride(a, shape, strides)
+    guessed = a.root.guessed or (len(shape) > 1 and not a.has_order(c_order(a.ndim)))
+    return possible, views.restride(a, shape, strides, guessed=guessed)
 
 
 def copy_with_shape(a: Array, shape: Shape) -> Array:
@@ -81,6 +86,7 @@ def copy_with_shape(a: Array, shape: Shape) -> Array:
 
 
 def _view_or_fail(a: Array, shape: Shape, exception: type[Exception], message: str) -> Array:
+    note_shown(a)
     possible, view = _viewed(a, shape)
     check(any_of(possible, equal(a.size, 0)), exception, message)
     return view
@@ -89,9 +95,26 @@ def _view_or_fail(a: Array, shape: Shape, exception: type[Exception], message: s
 def _reading_order(a: Array, order: Any) -> Order:
     """Read an `order` that decides values, and so must not rest on a guess about strides."""
     axes = as_order(order, a.ndim, a)
-    if str(order).upper() in ("A", "K") and a.ndim > 1 and not a.is_dense(order_like(a.ndim, a)):
-        refuse(f"order '{order}' is supported only for contiguous arrays", "Use 'C' or 'F'.")
+    letter, rows = str(order).upper(), c_order(a.ndim)
+    if letter not in ("A", "K") or a.ndim < 2:
+        return axes
+    note_shown(a)
+    if a.is_dense(order_like(a.ndim, a)):
+        return axes
+    if letter == "A":
+        guessed = any_of(negate(is_contiguous(a, rows[::-1])), is_contiguous(a, rows))
+    else:
+        guessed = all_of(*(_lies_outside(a, *pair) for pair in itertools.combinations(axes, 2)))
+    message = f"order '{order}' is not supported for an array with these strides"
+    refuse_unless(guessed, message, "Use 'C' or 'F'.")
     return axes
+
+
+def _lies_outside(a: Array, outer: int, inner: int) -> Bit:
+    """Whether one axis has a longer stride than another, or their order makes no difference."""
+    long, short = (integers.maximum(a.strides[k], -a.strides[k]) for k in (outer, inner))
+    trivial = (integers.less(a.shape[k], 2) for k in (outer, inner))
+    return any_of(*trivial, all_of(integers.less(0, short), integers.less(short, long)))
 
 
 @function(np.reshape)
@@ -110,7 +133,7 @@ def reshape(a: Any, /, shape: Any, order: Any = "C", *, copy: Any = None) -> Arr
         return copy_with_shape(a, sizes) if copy else _view_or_fail(a, sizes, ValueError, message)
     possible, view = _viewed(a, sizes)
     result: Array = branch(possible, lambda: view, lambda: copy_with_shape(a, sizes))
-    return result
+    return view_or_copy(a, result) if a.ndim > 1 else result
 
 
 @method("reshape")
@@ -137,13 +160,15 @@ def is_contiguous(a: Array, order: Order) -> Bit:
 def contiguous(a: Array, order: Order) -> Array:
     """Give the array if its elements lie side by side in this order, and else a copy whose do."""
     if a.is_dense(order):
-        return a
+        return view_or_copy(a, a)
     result: Array = branch(
         is_contiguous(a, order),
-        lambda: views.restride(a, a.shape, dense_strides(a.shape, order), order=order),
+        lambda: views.restride(
+            a, a.shape, dense_strides(a.shape, order), order=order, guessed=False
+        ),
         lambda: maps.copy(a, order=order),
     )
-    return result
+    return view_or_copy(a, result)
 
 
 @function(np.ravel)
@@ -185,6 +210,7 @@ def _with_itemsize(a: Array, dtype: DType) -> Array:
     if a.ndim == 0:
         message = "Changing the dtype of a 0d array is only supported if the itemsize is unchanged"
         fail(ValueError, message)
+    note_shown(a)
     packed = any_of(equal(a.shape[-1], 1), equal(a.strides[-1], 1), equal(a.size, 0))
     message = "To change to a dtype of a different size, the last axis must be contiguous"
     check(packed, ValueError, message)
@@ -222,3 +248,31 @@ def _view(a: Any, dtype: Any = None) -> Any:
     if target.itemsize != a.dtype.itemsize:
         return _with_itemsize(a, target)
     return views.restride(a, a.shape, a.strides, order=order_like(a.ndim, a), dtype=target)
+
+
+def _reach(shape: Shape, strides: Sequence[Int]) -> tuple[Int, Int]:
+    """Give the least and the greatest distance from the first element to any."""
+    spans = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    low: Int = sum(integers.minimum(span, 0) for span in spans)
+    high: Int = sum(integers.maximum(span, 0) for span in spans)
+    return low, high
+
+
+@function(np.lib.stride_tricks.as_strided)
+def _as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: Any = True) -> Array:
+    x = as_array(x)
+    sizes, width = x.shape if shape is None else as_shape(shape), x.dtype.itemsize
+    if strides is None:
+        refuse("`as_strided` is supported only with `strides`")
+    note_shown(x)
+    distances = as_indices(strides)
+    check(len(distances) == len(sizes), ValueError, "mismatch in length of strides and shape")
+    whole = all_of(*(equal(distance % width, 0) for distance in distances))
+    refuse_unless(whole, f"a stride of this view is no multiple of the size of {x.dtype}")
+    steps = [distance // width for distance in distances]
+    (low, high), (least, most) = _reach(sizes, steps), _reach(x.shape, x.strides)
+    within = all_of(unequal(x.size, 0), integers.at_most(least, low), integers.at_most(high, most))
+    message = "this view reaches outside the array that it is made from"
+    refuse_unless(any_of(within, equal(product(sizes), 0)), message, "Make it from the whole.")
+    # Its elements may overlap, which no store could allow for.
+    return dataclasses.replace(views.restride(x, sizes, steps, guessed=True), writable=False)
