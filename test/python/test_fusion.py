@@ -124,7 +124,10 @@ def softmax(a, b):
 )
 def test_is_one_kernel(function, mode):
     shape = ROWS, COLUMNS
-    assert count_kernels(function, sample(shape), sample(shape, seed=1)) == 1
+    # A GPU combines the groups' partial results in a second kernel, where a CPU's host does.
+    on_gpu = mode.device._is_gpu or (mode.gpu_schedule and mode.device._launches)
+    wanted = 2 if on_gpu and function is reductions_share_a_pass else 1
+    assert count_kernels(function, sample(shape), sample(shape, seed=1)) == wanted
 
 
 def shifted_onto_itself(a):

@@ -32,7 +32,7 @@ def start():
 
 
 def choose_share(items, share):
-    """Give one in `share` of each file's tests that take a mode, the fuzzer, and the harness's own."""
+    """Give one in `share` of each file's tests that take a mode, the fuzzer, and our own."""
     chosen, counts = [], collections.Counter()
     for item in items:
         if item.path.parent.name == "strict" or item.name == "test_random_programs_match_numpy":

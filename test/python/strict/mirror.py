@@ -1,7 +1,7 @@
 """Makes calls on NumPy arrays run on a GPU, where they would otherwise run on the CPU.
 
 The arguments' whole allocations go to the device, so that views keep their strides and overlap as
-before, and come back afterwards. This happens while everything is offloaded to a `level_zero` device.
+before, and come back afterwards. This happens while all is offloaded to a `level_zero` device.
 """
 
 import ctypes
