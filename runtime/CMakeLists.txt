@@ -39,6 +39,9 @@ if(TARGET dpex-level-zero-headers)
     level_zero/LevelZeroDriver.cpp
     level_zero/Memory.cpp)
   target_link_libraries(dpex-runtime PRIVATE dpex-level-zero-headers)
+  # Never built, but it tells the linter how to read the file.
+  add_library(dpex-without-level-zero OBJECT EXCLUDE_FROM_ALL level_zero/Absent.cpp)
+  target_include_directories(dpex-without-level-zero PRIVATE include)
 else()
   target_sources(dpex-runtime PRIVATE level_zero/Absent.cpp)
 endif()
