@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <format>
 
 namespace dpex::runtime::opencl {
@@ -19,6 +20,9 @@ void *findFunction(void *loader, const char *name) {
 
 /// The loader is never closed: drivers have threads that run its code.
 Api load() {
+  // Intel's CPU driver vectorises some loops so that they run once too often. Our kernels bring
+  // their own vectors, and no build option, attribute or loop hint in SPIR-V turns that off.
+  setenv("CL_CONFIG_CPU_VECTORIZER_MODE", "1", /*overwrite=*/0);
   // Two loaders in one process would each initialise the drivers.
   void *loader = dlopen(loaderName, RTLD_NOW | RTLD_NOLOAD);
   if (!loader)

@@ -7,6 +7,7 @@ import pytest
 
 import dpex
 from dpex import prange
+from dpex.frontend import integers, iteration
 from support import SIZE, assert_matches_numpy
 
 
@@ -69,3 +70,27 @@ def test_guard_of_a_fast_loop_does_not_wrap(step, start, on_host):
 
     with pytest.raises(IndexError, match="out of bounds for axis 0 with size 100"):
         dpex.dpjit(gather)(np.ones(100), step, start)
+
+
+def _count_without_signs(steps):
+    falls = integers.less(steps.step, 0)
+    low = integers.select(falls, steps.stop, steps.start)
+    high = integers.select(falls, steps.start, steps.stop)
+    stride = integers.operate("maxui", integers.select(falls, -steps.step, steps.step), 1)
+    distance = integers.maximum(high, low) - low
+    whole, rest = (integers.operate(name, distance, stride) for name in ("divui", "remui"))
+    return whole + integers.operate("minui", rest, 1)
+
+
+def test_driver_counts_a_loop_whose_length_is_a_quotient(mode, monkeypatch):
+    def walk(bounds):
+        found = np.zeros((len(bounds), 2), np.int64)
+        for row in prange(len(bounds)):
+            for i in range(bounds[row, 0], bounds[row, 1], bounds[row, 2]):
+                found[row, 0] += 1
+                found[row, 1] = i
+        return found
+
+    # An equally right way to count, which Intel's vectoriser is known to get wrong.
+    monkeypatch.setattr(iteration.Range, "count", property(_count_without_signs))
+    assert_matches_numpy(walk, np.array([(0, n, 1) for n in range(20)]))
