@@ -1,33 +1,17 @@
 #include "level_zero/Api.h"
 
+#include "core/Loader.h"
 #include "dpex/runtime/Error.h"
-
-#include <dlfcn.h>
 
 #include <format>
 
 namespace dpex::runtime::level_zero {
 namespace {
 
-constexpr const char *loaderName = "libze_loader.so.1";
-
-void *findFunction(void *loader, const char *name) {
-  if (void *function = dlsym(loader, name))
-    return function;
-  throw Error(Error::Kind::Device, std::format("{} has no {}", loaderName, name));
-}
-
-/// The loader is never closed: drivers have threads that run its code.
 Api load() {
-  // Two loaders in one process would each initialise the drivers.
-  void *loader = dlopen(loaderName, RTLD_NOW | RTLD_NOLOAD);
-  if (!loader)
-    loader = dlopen(loaderName, RTLD_NOW | RTLD_LOCAL);
-  if (!loader)
-    throw Error(Error::Kind::Device, dlerror());
+  Loader loader("libze_loader.so.1");
   Api functions;
-#define DPEX_LOAD(name)                                                                            \
-  functions.name = reinterpret_cast<decltype(functions.name)>(findFunction(loader, #name));
+#define DPEX_LOAD(name) loader.find(functions.name, #name);
   DPEX_LEVEL_ZERO_FUNCTIONS(DPEX_LOAD)
 #undef DPEX_LOAD
   return functions;

@@ -1,8 +1,7 @@
 #include "opencl/Api.h"
 
+#include "core/Loader.h"
 #include "dpex/runtime/Error.h"
-
-#include <dlfcn.h>
 
 #include <cstdlib>
 #include <format>
@@ -10,28 +9,13 @@
 namespace dpex::runtime::opencl {
 namespace {
 
-constexpr const char *loaderName = "libOpenCL.so.1";
-
-void *findFunction(void *loader, const char *name) {
-  if (void *function = dlsym(loader, name))
-    return function;
-  throw Error(Error::Kind::Device, std::format("{} is too old: it has no {}", loaderName, name));
-}
-
-/// The loader is never closed: drivers have threads that run its code.
 Api load() {
   // Intel's CPU driver vectorises some loops so that they run once too often. Our kernels bring
   // their own vectors, and no build option, attribute or loop hint in SPIR-V turns that off.
   setenv("CL_CONFIG_CPU_VECTORIZER_MODE", "1", /*overwrite=*/0);
-  // Two loaders in one process would each initialise the drivers.
-  void *loader = dlopen(loaderName, RTLD_NOW | RTLD_NOLOAD);
-  if (!loader)
-    loader = dlopen(loaderName, RTLD_NOW | RTLD_LOCAL);
-  if (!loader)
-    throw Error(Error::Kind::Device, dlerror());
+  Loader loader("libOpenCL.so.1");
   Api functions;
-#define DPEX_LOAD(name)                                                                            \
-  functions.name = reinterpret_cast<decltype(functions.name)>(findFunction(loader, #name));
+#define DPEX_LOAD(name) loader.find(functions.name, #name);
   DPEX_OPENCL_FUNCTIONS(DPEX_LOAD)
 #undef DPEX_LOAD
   return functions;
