@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dpex
-from dpex import _runtime, dpjit, prange
+from dpex import _compiler, _runtime, dpjit, prange
 from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_raises_like_numpy, sample
 
 OPENCL_DEVICES = [device for device in dpex.devices() if device.backend == "opencl"]
@@ -107,3 +107,19 @@ def test_float32_program_has_no_float64():
         return np.exp(-a * rate) + 0.5, (a * a).sum()
 
     assert b"OpTypeFloat 64" not in disassemble(decay, sample(SIZE, np.float32), 0.25)
+
+
+def test_float64_is_refused_by_its_line_where_the_device_has_none(monkeypatch):
+    def ramp(a):
+        doubled = a * 2
+        return doubled + np.linspace(0, 1, len(a))
+
+    compile_for_device = _compiler.compile
+
+    def compile_without_float64(text, **target):
+        return compile_for_device(text, **target | {"has_float64": False})
+
+    monkeypatch.setattr(_compiler, "compile", compile_without_float64)
+    line = ramp.__code__.co_firstlineno + 2
+    with pytest.raises(dpex.CompileError, match=rf"schedule\.py:{line}: this needs float64"):
+        dpjit(ramp)(sample(SIZE, np.float32))
