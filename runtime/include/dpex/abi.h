@@ -80,7 +80,7 @@ typedef struct DpexServices {
    * makes a round trip. */
   DpexStatus (*callRoutine)(DpexCall *call, const char *name, const char *text,
                             const DpexSlot *arguments, int64_t *result);
-/* Code for a GPU touches the device's memory only through these. Both follow the queued work and
+  /* Code for a GPU touches the device's memory only through these. Both follow the queued work and
    * have finished when they return. `read` fails if a kernel's check failed. */
   DpexStatus (*read)(DpexCall *call, void *host, const void *device, int64_t bytes);
   DpexStatus (*write)(DpexCall *call, void *device, const void *host, int64_t bytes);
@@ -89,7 +89,7 @@ typedef struct DpexServices {
 /* One call in progress. The runtime keeps its own fields behind these. */
 struct DpexCall {
   const DpexServices *services;
-  int64_t pending;       /* not zero while the device's queue may hold work, an earlier call's too */
+  int64_t pending; /* not zero while the device's queue may hold work, an earlier call's too */
   int64_t pollCountdown; /* loops count it down, and call `poll` when it is negative */
   int64_t profiling;
   int64_t computeUnits; /* of the device, at least one */
