@@ -53,7 +53,8 @@ def check_files(
         "clang-format": run("clang-format --dry-run --Werror", cpp),
         "ruff format": run("ruff format --check", python),
         "ruff check": run("ruff check --quiet --output-format concise", python),
-        "mypy": run("mypy --no-error-summary", typed),
+        # A warm cache has hidden errors that a new clone shows.
+        "mypy": run(f"mypy --no-error-summary --cache-dir={os.devnull}", typed),
         "clang-tidy": not cpp or clang_tidy.check(cpp, ROOT, build_dir, stamp_dir),
     }
 

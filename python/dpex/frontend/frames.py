@@ -65,7 +65,7 @@ class Scope:
             except ValueError:
                 refuse(f"the free variable `{name}` has no value yet")
             return inputs.cell(cell)
-        for namespace in function.__globals__, function.__builtins__:  # type: ignore[attr-defined]
+        for namespace in function.__globals__, function.__builtins__:
             if inputs.has(namespace, name):
                 return inputs.item(namespace, name)
         fail(NameError, "name '{}' is not defined", name)
