@@ -75,7 +75,8 @@ static LogicalResult refuseFloat64(func::FuncOp function) {
       earliest = place;
   });
   return found ? emitError(earliest ? earliest : function.getLoc(),
-                           "this needs float64, which the device lacks")
+                           "this needs float64, which the device lacks. "
+                           "Use dpjit(default_float=np.float32), and arrays of float32.")
                : success();
 }
 

@@ -20,6 +20,11 @@ struct Target {
   bool gpu = false;
   /// For a GPU. A power of two.
   int64_t groupSize = 256;
+  /// For a GPU: the largest group, and the local memory of one.
+  int64_t maxGroupSize = 256;
+  int64_t localBytes = 32768;
+  /// For a GPU: whether it has the sub-group shuffles of SPV_INTEL_subgroups.
+  bool hasShuffles = false;
   bool hasFloat64 = true;
 };
 

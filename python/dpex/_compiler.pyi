@@ -1,5 +1,7 @@
 """The compiler. Importing it loads MLIR and LLVM."""
 
+from ._target import Target
+
 class Failure(Exception):  # noqa: N818
     """The program was not valid MLIR, or the compiler has a fault. Either is a bug in dpex."""
 
@@ -23,13 +25,8 @@ class Artifact:
 
 def compile(
     mlir: str,
+    target: Target,
     *,
-    launches: bool,
-    vector_bytes: int,
-    launch_seconds: float,
-    gpu: bool,
-    group_size: int,
-    has_float64: bool,
     offload_always: bool,
     fusion: bool,
     fastmath: bool,

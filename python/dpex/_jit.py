@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import functools
 import inspect
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
-from . import _runtime
-from ._errors import CompileError
+from . import _building, _runtime
+from ._target import Options, Target
 
 if TYPE_CHECKING:
-    from ._compiler import Artifact
     from .frontend.captures import History
     from .frontend.trace import Trace
-
-# The tracer's table and caches are shared by all functions.
-_tracing = threading.RLock()
 
 
 def prange(*bounds: SupportsIndex) -> range:
@@ -66,12 +61,11 @@ class Function(_runtime.Dispatcher):
         The undecorated function.
     """
 
-    def __init__(self, function: FunctionType, *, fastmath: bool, boundscheck: bool) -> None:
+    def __init__(self, function: FunctionType, options: Options) -> None:
         super().__init__(function)
         functools.update_wrapper(self, function)
         self.py_func = function
-        self._fastmath = fastmath
-        self._boundscheck = boundscheck
+        self._options = options
         self._history: History | None = None
 
     def __repr__(self) -> str:
@@ -92,7 +86,8 @@ class Function(_runtime.Dispatcher):
             It has ``mlir``, ``spirv`` and ``explain()``.
         """
         arguments, leaves, device, _ = self._describe_call(args, kwargs)
-        artifact = self._build(self._trace(arguments, leaves), device)
+        target = Target.of(device)
+        artifact = _building.build(self._trace(arguments, leaves, target), self._options, target)
         return Compiled(artifact.mlir, list(artifact.spirv), artifact.explanation)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
@@ -116,8 +111,9 @@ class Function(_runtime.Dispatcher):
     ) -> _runtime.Specialization:
         from . import _loader
 
-        traced = self._trace(arguments, leaves)
-        artifact = self._build(traced, device)
+        target = Target.of(device)
+        traced = self._trace(arguments, leaves, target)
+        artifact = _building.build(traced, self._options, target)
         loaded = _loader.load(artifact.object)
         return _runtime.Specialization(
             _runtime.Module(loaded.address, loaded),
@@ -129,46 +125,13 @@ class Function(_runtime.Dispatcher):
             may_fail=artifact.may_fail,
         )
 
-    def _trace(self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf]) -> Trace:
-        with _tracing:
-            from .frontend.captures import History
-            from .frontend.trace import trace
+    def _trace(
+        self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
+    ) -> Trace:
+        from .frontend.captures import History
 
-            history = self._history = self._history or History()
-            try:
-                return trace(
-                    self.py_func, arguments, leaves, history, boundscheck=self._boundscheck
-                )
-            except CompileError as error:
-                if _runtime.settings().debug:
-                    raise
-                message = str(error)
-        raise CompileError(message)  # without the tracer's own frames
-
-    def _build(self, traced: Trace, device: _runtime.Device) -> Artifact:
-        from . import _compiler
-
-        settings = _runtime.settings()
-        try:
-            return _compiler.compile(
-                traced.mlir,
-                launches=device._launches,
-                vector_bytes=device._vector_bytes,
-                launch_seconds=device._launch_seconds,
-                gpu=device._is_gpu or (settings.gpu_schedule and device._launches),
-                group_size=device._group_size,
-                has_float64=device.has_float64,
-                offload_always=settings.offload_always,
-                fusion=settings.fusion,
-                fastmath=self._fastmath,
-                debug=settings.debug,
-            )
-        except _compiler.Unsupported as limit:
-            remedy = "Give its arrays and constructors a dtype of float32, or use another device."
-            raise CompileError(f"{limit}The device is {device.spec}. {remedy}") from None
-        except _compiler.Failure as failure:
-            remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
-            raise CompileError(traced.location.report("compilation failed", remedy)) from None
+        history = self._history = self._history or History()
+        return _building.trace(self.py_func, arguments, leaves, history, self._options, target)
 
 
 @overload
@@ -211,4 +174,4 @@ def dpjit(
         function = function.py_func
     if not isinstance(function, FunctionType):
         raise TypeError(f"dpjit takes a Python function, not {type(function).__name__}")
-    return Function(function, fastmath=bool(fastmath), boundscheck=bool(boundscheck))
+    return Function(function, Options(bool(fastmath), bool(boundscheck)))

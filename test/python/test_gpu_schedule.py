@@ -1,5 +1,6 @@
 """The GPU schedules, forced on the CPU drivers."""
 
+import dataclasses
 import subprocess
 
 import numpy as np
@@ -116,8 +117,8 @@ def test_float64_is_refused_by_its_line_where_the_device_has_none(monkeypatch):
 
     compile_for_device = _compiler.compile
 
-    def compile_without_float64(text, **target):
-        return compile_for_device(text, **target | {"has_float64": False})
+    def compile_without_float64(text, target, **options):
+        return compile_for_device(text, dataclasses.replace(target, has_float64=False), **options)
 
     monkeypatch.setattr(_compiler, "compile", compile_without_float64)
     line = ramp.__code__.co_firstlineno + 2

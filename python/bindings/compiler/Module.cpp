@@ -16,14 +16,23 @@ struct Unsupported : std::runtime_error {
 };
 } // namespace
 
-static Artifact compileOrThrow(const std::string &mlir, bool launches, int64_t vectorBytes,
-                               double launchSeconds, bool gpu, int64_t groupSize, bool hasFloat64,
-                               bool offloadAlways, bool fusion, bool fastmath, bool debug) {
-  auto outcome = compile(mlir, {{launches, vectorBytes, launchSeconds, gpu, groupSize, hasFloat64},
-                                offloadAlways,
-                                fusion,
-                                fastmath,
-                                debug});
+static Target readTarget(py::handle target) {
+  return {.launches = target.attr("launches").cast<bool>(),
+          .vectorBytes = target.attr("vector_bytes").cast<int64_t>(),
+          .launchSeconds = target.attr("launch_seconds").cast<double>(),
+          .gpu = target.attr("gpu").cast<bool>(),
+          .groupSize = target.attr("group_size").cast<int64_t>(),
+          .maxGroupSize = target.attr("max_group_size").cast<int64_t>(),
+          .localBytes = target.attr("local_bytes").cast<int64_t>(),
+          .hasShuffles = target.attr("has_shuffles").cast<bool>(),
+          .hasFloat64 = target.attr("has_float64").cast<bool>()};
+}
+
+static Artifact compileOrThrow(const std::string &mlir, py::handle target, bool offloadAlways,
+                               bool fusion, bool fastmath, bool debug) {
+  CompileOptions options{readTarget(target), offloadAlways, fusion, fastmath, debug};
+  py::gil_scoped_release unlocked;
+  auto outcome = compile(mlir, options);
   auto *problem = std::get_if<CompileFailure>(&outcome);
   if (problem && problem->isLimitOfTarget)
     throw Unsupported(problem->message);
@@ -47,8 +56,6 @@ PYBIND11_MODULE(_compiler, module) {
       .def_readonly("mlir", &Artifact::mlir)
       .def_readonly("explanation", &Artifact::explanation)
       .def_readonly("may_fail", &Artifact::mayFail);
-  module.def("compile", compileOrThrow, py::call_guard<py::gil_scoped_release>(), py::arg("mlir"),
-             py::kw_only(), py::arg("launches"), py::arg("vector_bytes"), py::arg("launch_seconds"),
-             py::arg("gpu"), py::arg("group_size"), py::arg("has_float64"),
+  module.def("compile", compileOrThrow, py::arg("mlir"), py::arg("target"), py::kw_only(),
              py::arg("offload_always"), py::arg("fusion"), py::arg("fastmath"), py::arg("debug"));
 }

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from .._target import Options, Target
 from .ir import BIT, Block, Op, Part, Value, literal, operands_in, types_of
 from .source import Location
 from .state import Store
@@ -18,14 +19,16 @@ type Bit = bool | Value
 class Builder:
     """The function being traced."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, options: Options, target: Target) -> None:
+        self.options = options
+        self.target = target
         # Arguments, constants and what is computed from them alone. It is never rolled back.
         self.prologue = Block(None)
         self.body = Block(self.prologue)
         self.block = self.body
         self.location = location
         self.store = Store()
-        self.boundscheck = True
+        self.boundscheck = options.boundscheck
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
         self.run_time_lists: set[Hashable] = set()  # the sites whose lists have a run-time length
         self.list_sites: dict[int, tuple[Hashable, list[Any]]] = {}  # where each other was made
@@ -46,8 +49,8 @@ def active() -> Builder:
 
 
 @contextmanager
-def building(location: Location) -> Iterator[Builder]:
-    token = _active.set(Builder(location))
+def building(location: Location, options: Options, target: Target) -> Iterator[Builder]:
+    token = _active.set(Builder(location, options, target))
     try:
         yield active()
     finally:

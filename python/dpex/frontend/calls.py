@@ -70,7 +70,7 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         return inline(callee, _bind(callee, arguments, keywords), frame)
     if isinstance(callee, Function):
         builder = active()
-        outer, builder.boundscheck = builder.boundscheck, callee._boundscheck
+        outer, builder.boundscheck = builder.boundscheck, callee._options.boundscheck
         try:
             return call(callee.py_func, arguments, keywords, frame)
         finally:

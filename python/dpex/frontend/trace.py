@@ -11,6 +11,7 @@ from typing import Any
 
 from .. import _runtime
 from .._errors import CompileError
+from .._target import Options, Target
 from . import calls, table
 from .builder import Builder, building, located, terminate
 from .captures import History, Inputs
@@ -40,8 +41,8 @@ def trace(
     arguments: Sequence[Any],
     leaves: Sequence[_runtime.Leaf],
     history: History,
-    *,
-    boundscheck: bool,
+    options: Options,
+    target: Target,
 ) -> Trace:
     """Trace a function, given a value for each parameter and the leaves among them."""
     table.load()
@@ -52,8 +53,7 @@ def trace(
     pinned_captures: set[tuple[str, int, object]] = set()
     run_time_lists: set[Hashable] = set()
     while True:
-        with building(location) as builder:
-            builder.boundscheck = boundscheck
+        with building(location, options, target) as builder:
             builder.run_time_lists = run_time_lists
             inputs = Inputs(pinned, pinned_captures, history)
             try:

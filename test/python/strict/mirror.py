@@ -180,8 +180,8 @@ def _call(function, *args, **kwargs):
 _plain_trace = _jit.Function._trace
 
 
-def _trace(function, arguments, leaves):
-    traced = _plain_trace(function, arguments, leaves)
+def _trace(function, arguments, leaves, target):
+    traced = _plain_trace(function, arguments, leaves, target)
     return dataclasses.replace(traced, result=_fetch_scalars(traced.result))
 
 

@@ -1,0 +1,60 @@
+"""From a function to an artifact. The frontend and the compiler load when they are first needed."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from . import _runtime
+from ._errors import CompileError
+from ._target import Options, Target
+
+if TYPE_CHECKING:
+    from ._compiler import Artifact
+    from .frontend.captures import History
+    from .frontend.trace import Trace
+
+# The tracer's table and caches are shared by all functions.
+_tracing = threading.RLock()
+
+
+def trace(
+    function: FunctionType,
+    arguments: Sequence[Any],
+    leaves: Sequence[_runtime.Leaf],
+    history: History,
+    options: Options,
+    target: Target,
+) -> Trace:
+    with _tracing:
+        from .frontend import trace as tracer
+
+        try:
+            return tracer.trace(function, arguments, leaves, history, options, target)
+        except CompileError as error:
+            if _runtime.settings().debug:
+                raise
+            kind, message = type(error), str(error)
+    raise kind(message)  # without the tracer's own frames
+
+
+def build(traced: Trace, options: Options, target: Target) -> Artifact:
+    from . import _compiler
+
+    settings = _runtime.settings()
+    try:
+        return _compiler.compile(
+            traced.mlir,
+            target,
+            offload_always=settings.offload_always,
+            fusion=settings.fusion,
+            fastmath=options.fastmath,
+            debug=settings.debug,
+        )
+    except _compiler.Unsupported as limit:
+        raise CompileError(f"{limit}The device is {target.name}.") from None
+    except _compiler.Failure as failure:
+        remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
+        raise CompileError(traced.location.report("compilation failed", remedy)) from None
