@@ -23,3 +23,45 @@ class PlacementError(Error):
     """The arrays of one call live on different devices."""
 
     __module__ = "dpex"
+
+
+class ExecutionQueueInferenceError(PlacementError):
+    """The arrays of one call are on SYCL queues that cannot work together."""
+
+    __module__ = "dpex"
+
+
+class KernelHasReturnValueError(CompileError):
+    """A kernel returns a value. Its results go into its array arguments."""
+
+    __module__ = "dpex"
+
+
+class InvalidKernelSpecializationError(CompileError):
+    """A kernel's signature names a type that a kernel cannot take."""
+
+    __module__ = "dpex"
+
+
+class UnsupportedKernelArgumentError(Error, TypeError):
+    """A kernel is given something that it cannot take."""
+
+    __module__ = "dpex"
+
+
+class UnmatchedNumberOfRangeDimsError(Error, ValueError):
+    """The global and local ranges of an `NdRange` differ in rank."""
+
+    __module__ = "dpex"
+
+
+class UnsupportedGroupWorkItemSizeError(Error, ValueError):
+    """The local range of an `NdRange` does not divide its global range."""
+
+    __module__ = "dpex"
+
+
+class SimulationError(Error):
+    """The simulator found a kernel whose result on a device would be undefined."""
+
+    __module__ = "dpex"
