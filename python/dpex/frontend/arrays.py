@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
 
 from . import integers
-from .builder import Bit, active, compute, emit
+from .builder import Bit, active, compute, emit, inside, new_block, terminate
 from .checks import check
 from .integers import Int, value_of, values_of
-from .ir import BUFFER, Value
+from .ir import BUFFER, Part, Value
 from .overloads import NumPyOperators
-from .scalars import FLOAT16, DType, Scalar, part_type, reinterpret
+from .scalars import FLOAT16, DType, Number, Scalar, cast, part_type, reinterpret
 
 type Shape = tuple[Int, ...]
 type Point = tuple[Int, ...]
@@ -145,11 +145,27 @@ class Array(NumPyOperators):
             value = compute(type, "complex.create", element.parts, f" : {type}")
         emit("array.store", value, ", ", *self._address(point))
 
+    def update(
+        self, point: Sequence[Int], change: Callable[[Scalar], Number], *, fenced: bool = False
+    ) -> Scalar:
+        """Replace an element by ``change`` of itself, atomically, and give the one before.
+
+        The dtype is real, of 32 or 64 bits, and ``change`` has no checks or loads. A ``fenced``
+        update is sequentially consistent, and any other is relaxed.
+        """
+        type = element_type(self.dtype)
+        with inside(new_block()) as body:
+            old = Scalar(self.dtype, (body.add_argument(type),))
+            terminate("array.yield", cast(change(old), self.dtype).parts)
+        address = self._address(point, " {fenced}" if fenced else "")
+        return Scalar(self.dtype, tuple(emit("array.update", *address, " ", body, types=[type])))
+
     def require_writable(self, role: str = "assignment destination") -> None:
         check(self.writable, ValueError, "{} is read-only", role)
 
-    def _address(self, point: Sequence[Int]) -> tuple[Value, str, tuple[Value, ...], str]:
-        return self.root.view(), "[", values_of(self.locate(point)), f"] : {self.root.type}"
+    def _address(self, point: Sequence[Int], attributes: str = "") -> tuple[Part, ...]:
+        indices = values_of(self.locate(point))
+        return self.root.view(), "[", indices, f"]{attributes} : {self.root.type}"
 
 
 def _dot(left: Sequence[Int], right: Sequence[Int]) -> Int:
@@ -189,12 +205,15 @@ def order_like(rank: int, *operands: object) -> Order:
     return tuple(reversed(inner_first))
 
 
-def allocate(shape: Shape, dtype: DType, order: Order | None = None) -> Array:
-    """Make an uninitialised array. The sizes are not negative."""
+def allocate(
+    shape: Shape, dtype: DType, order: Order | None = None, *, local: bool = False
+) -> Array:
+    """Make an uninitialised array. The sizes are not negative. For ``local``, see `groups`."""
     guessed = order is not None and len(shape) > 1 and active().guessing_at is active().location
     order = c_order(len(shape)) if order is None else order
     sizes = tuple(shape[axis] for axis in order)
-    [buffer] = emit("array.alloc", f"{element_type(dtype)}[", values_of(sizes), "]", types=[BUFFER])
+    text = f"{element_type(dtype)}[", values_of(sizes), "] {local}" if local else "]"
+    [buffer] = emit("array.alloc", *text, types=[BUFFER])
     if guessed:
         active().guessed_layouts.add(buffer)
     rows = c_order(len(shape))
