@@ -119,9 +119,10 @@ def profile() -> Iterator[_runtime.Profile]:
     ------
     Profile
         ``launches`` and ``inlined`` list kernels, each with ``name``, ``device`` and ``seconds``
-        (None if it ran inline). ``transfers`` lists copies, each with ``source``, ``destination``
-        (None for NumPy's memory) and ``nbytes``. ``peak_bytes`` is the most memory that was
-        allocated in the block and live at one time.
+        (None if it ran inline), ``groups`` and ``group_size`` (0 if it ran inline). ``transfers``
+        lists copies, each with ``source``, ``destination`` (None for NumPy's memory) and
+        ``nbytes``. ``peak_bytes`` is the most memory that was allocated in the block and live at
+        one time.
 
     Examples
     --------

@@ -195,7 +195,8 @@ void Call::launch(Launch launch) {
   pending = 1;
   ++launchesSinceWait;
   if (profiling)
-    Profile::noteLaunch({kernel.name, &device, {}}, std::move(timer));
+    Profile::noteLaunch({kernel.name, &device, {}, launch.groups, launch.groupSize},
+                        std::move(timer));
 }
 
 /// Queued work cannot be cancelled, so an interrupt is only as quick as the queue is short.

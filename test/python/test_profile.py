@@ -81,6 +81,8 @@ def test_a_launch_has_a_name_a_device_and_a_time(place, on_device):
     assert launch.name
     assert launch.device == place
     assert 0 <= launch.seconds < 60
+    assert launch.groups >= 1
+    assert 1 <= launch.group_size <= launch.device.max_work_group_size
     assert (p.inlined, p.transfers, p.peak_bytes) == ([], [], 8000)
 
 
@@ -91,4 +93,5 @@ def test_small_work_runs_inline(place):
         double(np.ones(4))
     (kernel,) = p.inlined
     assert (kernel.device, kernel.seconds) == (place, None)
+    assert (kernel.groups, kernel.group_size) == (0, 0)
     assert p.launches == []

@@ -106,6 +106,9 @@ void bindProfile(py::module_ &module) {
       .def_readonly("name", &KernelRecord::name)
       .def_readonly("device", &KernelRecord::device, unowned)
       .def_readonly("seconds", &KernelRecord::seconds, "The device's time. None if it ran inline.")
+      .def_readonly("groups", &KernelRecord::groups, "How many work-groups. 0 if it ran inline.")
+      .def_readonly("group_size", &KernelRecord::groupSize,
+                    "The items in each work-group. 0 if it ran inline.")
       .def("__repr__", [](const KernelRecord &self) {
         return "<kernel " + self.name + " on " + self.device->spec() + ">";
       });

@@ -22,6 +22,9 @@ struct KernelRecord {
   std::string name;
   Device *device = nullptr;
   std::optional<double> seconds;
+  /// Both are zero if it ran inline.
+  int64_t groups = 0;
+  int64_t groupSize = 0;
 };
 
 /// A null device is the host's own memory.
