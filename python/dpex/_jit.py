@@ -7,9 +7,10 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, Unpack, overload
 
 from . import _building, _runtime
+from ._options import Keywords, read_options
 from ._target import Options, Target
 
 if TYPE_CHECKING:
@@ -135,19 +136,11 @@ class Function(_runtime.Dispatcher):
 
 
 @overload
-def dpjit(
-    function: Callable[..., Any], /, *, fastmath: bool = False, boundscheck: bool = True
-) -> Function: ...
+def dpjit(function: Callable[..., Any], /, **options: Unpack[Keywords]) -> Function: ...
 @overload
+def dpjit(**options: Unpack[Keywords]) -> Callable[[Callable[..., Any]], Function]: ...
 def dpjit(
-    *, fastmath: bool = False, boundscheck: bool = True
-) -> Callable[[Callable[..., Any]], Function]: ...
-def dpjit(
-    function: Callable[..., Any] | None = None,
-    /,
-    *,
-    fastmath: bool = False,
-    boundscheck: bool = True,
+    function: Callable[..., Any] | None = None, /, **options: Unpack[Keywords]
 ) -> Function | Callable[[Callable[..., Any]], Function]:
     """Compile a NumPy function to fused kernels, at its first call.
 
@@ -162,16 +155,22 @@ def dpjit(
         lets a product and a sum become one fused operation.
     boundscheck
         Raise IndexError for an index out of range. Without it, such an index is undefined.
+    default_float
+        ``numpy.float64``, or ``numpy.float32`` for a device without float64: the dtype wherever
+        NumPy would choose float64 unasked.
+    cache, debug, inline_threshold, nogil, nopython, parallel
+        Numba's and numba-dpex's options, which change nothing here.
 
     Returns
     -------
     Function
         A callable with ``py_func`` and ``compile``.
     """
+    chosen = read_options("dpjit", options)
     if function is None:
-        return functools.partial(dpjit, fastmath=fastmath, boundscheck=boundscheck)
+        return functools.partial(dpjit, **options)
     if isinstance(function, Function):
         function = function.py_func
     if not isinstance(function, FunctionType):
         raise TypeError(f"dpjit takes a Python function, not {type(function).__name__}")
-    return Function(function, Options(bool(fastmath), bool(boundscheck)))
+    return Function(function, chosen)

@@ -13,6 +13,7 @@ class Options:
 
     fastmath: bool = False
     boundscheck: bool = True
+    default_float: str = "float64"  # or "float32"
 
 
 @dataclass(frozen=True)
