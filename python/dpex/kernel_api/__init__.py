@@ -1,0 +1,35 @@
+"""What a kernel is written with, under SYCL's names."""
+
+from ._atomics import AtomicRef, atomic_fence
+from ._collectives import (
+    exclusive_scan_over_group,
+    group_barrier,
+    group_broadcast,
+    inclusive_scan_over_group,
+    reduce_over_group,
+)
+from ._enums import AddressSpace, MemoryOrder, MemoryScope
+from ._items import Group, Item, NdItem, SubGroup
+from ._memory import LocalAccessor, PrivateArray
+from ._ranges import NdRange, Range
+
+__all__ = [
+    "AddressSpace",
+    "AtomicRef",
+    "Group",
+    "Item",
+    "LocalAccessor",
+    "MemoryOrder",
+    "MemoryScope",
+    "NdItem",
+    "NdRange",
+    "PrivateArray",
+    "Range",
+    "SubGroup",
+    "atomic_fence",
+    "exclusive_scan_over_group",
+    "group_barrier",
+    "group_broadcast",
+    "inclusive_scan_over_group",
+    "reduce_over_group",
+]
