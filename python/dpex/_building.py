@@ -40,6 +40,15 @@ def trace(
     raise kind(message)  # without the tracer's own frames
 
 
+type Key = tuple[str, Options, Target, bool, bool]
+
+
+def key(traced: Trace, options: Options, target: Target) -> Key:
+    """Give all that `build` makes an artifact from."""
+    settings = _runtime.settings()
+    return traced.mlir, options, target, settings.offload_always, settings.fusion
+
+
 def build(traced: Trace, options: Options, target: Target) -> Artifact:
     from . import _compiler
 

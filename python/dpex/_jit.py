@@ -14,6 +14,8 @@ from ._options import Keywords, read_options
 from ._target import Options, Target
 
 if TYPE_CHECKING:
+    from ._compiler import Artifact
+    from ._types import Signature
     from .frontend.captures import History
     from .frontend.trace import Trace
 
@@ -30,6 +32,24 @@ def prange(*bounds: SupportsIndex) -> range:
         ``stop``, or ``start, stop[, step]``.
     """
     return range(*bounds)
+
+
+def read_parameters(function: FunctionType) -> inspect.Signature:
+    # A copy has no `__wrapped__` or `__signature__` to stand in for the real parameters.
+    bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)
+    bare.__kwdefaults__ = function.__kwdefaults__
+    return inspect.signature(bare)
+
+
+def bind(function: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Give one value for each parameter, in ``co_varnames`` order."""
+    try:
+        bound = read_parameters(function).bind(*args, **kwargs)
+    except TypeError as error:
+        raise TypeError(f"{function.__qualname__}() {error}") from None
+    bound.apply_defaults()
+    names = function.__code__.co_varnames[: len(bound.arguments)]
+    return tuple(bound.arguments[name] for name in names)
 
 
 @dataclass(frozen=True)
@@ -68,6 +88,7 @@ class Function(_runtime.Dispatcher):
         self.py_func = function
         self._options = options
         self._history: History | None = None
+        self._prepared: dict[_building.Key, Artifact] = {}
 
     def __repr__(self) -> str:
         return f"<dpjit function {self.py_func.__qualname__}>"
@@ -92,16 +113,7 @@ class Function(_runtime.Dispatcher):
         return Compiled(artifact.mlir, list(artifact.spirv), artifact.explanation)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        function, code = self.py_func, self.py_func.__code__
-        # A copy has no `__wrapped__` or `__signature__` to stand in for the real parameters.
-        bare = FunctionType(code, {}, None, function.__defaults__, function.__closure__)
-        bare.__kwdefaults__ = function.__kwdefaults__
-        try:
-            bound = inspect.signature(bare).bind(*args, **kwargs)
-        except TypeError as error:
-            raise TypeError(f"{function.__qualname__}() {error}") from None
-        bound.apply_defaults()
-        return tuple(bound.arguments[name] for name in code.co_varnames[: len(bound.arguments)])
+        return bind(self.py_func, args, kwargs)
 
     def _specialize(
         self,
@@ -114,7 +126,8 @@ class Function(_runtime.Dispatcher):
 
         target = Target.of(device)
         traced = self._trace(arguments, leaves, target)
-        artifact = _building.build(traced, self._options, target)
+        artifact = self._prepared.get(_building.key(traced, self._options, target))
+        artifact = artifact or _building.build(traced, self._options, target)
         loaded = _loader.load(artifact.object)
         return _runtime.Specialization(
             _runtime.Module(loaded.address, loaded),
@@ -126,6 +139,15 @@ class Function(_runtime.Dispatcher):
             may_fail=artifact.may_fail,
         )
 
+    def _prepare(
+        self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
+    ) -> Trace:
+        """Compile now, so that a later call of this kind has only to trace."""
+        traced = self._trace(arguments, leaves, target)
+        artifact = _building.build(traced, self._options, target)
+        self._prepared[_building.key(traced, self._options, target)] = artifact
+        return traced
+
     def _trace(
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
     ) -> Trace:
@@ -135,13 +157,15 @@ class Function(_runtime.Dispatcher):
         return _building.trace(self.py_func, arguments, leaves, history, self._options, target)
 
 
+type _Signatures = str | Signature | tuple[Any, ...] | list[Any]
+type _Decorator = Callable[[Callable[..., Any]], Function]
+
+
 @overload
 def dpjit(function: Callable[..., Any], /, **options: Unpack[Keywords]) -> Function: ...
 @overload
-def dpjit(**options: Unpack[Keywords]) -> Callable[[Callable[..., Any]], Function]: ...
-def dpjit(
-    function: Callable[..., Any] | None = None, /, **options: Unpack[Keywords]
-) -> Function | Callable[[Callable[..., Any]], Function]:
+def dpjit(function: _Signatures | None = None, /, **options: Unpack[Keywords]) -> _Decorator: ...
+def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _Decorator:
     """Compile a NumPy function to fused kernels, at its first call.
 
     The compiled function gives what the plain one would, or raises `CompileError`.
@@ -149,7 +173,9 @@ def dpjit(
     Parameters
     ----------
     function
-        A Python function whose source is in a file or a notebook cell.
+        A Python function whose source is in a file or a notebook cell. Or a signature, such as
+        ``"(float64[:], int64)"``, or a list of them: the function is then compiled at once, and
+        arguments of other types raise TypeError.
     fastmath
         Allow floating-point rewrites that change rounding, or assume no NaN or infinity. Today it
         lets a product and a sum become one fused operation.
@@ -169,8 +195,21 @@ def dpjit(
     chosen = read_options("dpjit", options)
     if function is None:
         return functools.partial(dpjit, **options)
+    if isinstance(function, Function | FunctionType):
+        return Function(_undecorated(function), chosen)
+    from ._overloads import TypedFunction
+    from ._signatures import is_signature, read_signatures
+
+    if not is_signature(function):
+        kind = type(function).__name__
+        raise TypeError(f"dpjit takes a Python function, not {kind}. It also takes signatures.")
+    signatures = read_signatures(function)
+    return lambda decorated: TypedFunction(_undecorated(decorated), chosen, signatures)
+
+
+def _undecorated(function: object) -> FunctionType:
     if isinstance(function, Function):
-        function = function.py_func
+        return function.py_func
     if not isinstance(function, FunctionType):
         raise TypeError(f"dpjit takes a Python function, not {type(function).__name__}")
-    return Function(function, chosen)
+    return function
