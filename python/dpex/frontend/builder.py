@@ -29,6 +29,7 @@ class Builder:
         self.location = location
         self.store = Store()
         self.boundscheck = options.boundscheck
+        self.item: tuple[Any, ...] | None = None  # inside a user's kernel, the global id
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
         self.run_time_lists: set[Hashable] = set()  # the sites whose lists have a run-time length
         self.list_sites: dict[int, tuple[Hashable, list[Any]]] = {}  # where each other was made

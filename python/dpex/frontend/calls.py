@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .._jit import Function
-from . import expressions, statements, table, text
+from . import expressions, models, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, located
@@ -46,6 +47,13 @@ class ExceptionValue(Traced):
     message: Message
 
 
+@dataclass(frozen=True)
+class Intrinsic(Traced):
+    """Something to call that, unlike a table entry, may inline the user's functions."""
+
+    run: Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
+
+
 class Callback(Anchored):
     """A function given to a table entry, which calls it with traced values as any other."""
 
@@ -67,7 +75,7 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
         return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
     if isinstance(callee, Closure):
-        return inline(callee, _bind(callee, arguments, keywords), frame)
+        return inline(callee, bind(callee, arguments, keywords), frame)
     if isinstance(callee, Function):
         builder = active()
         outer, builder.boundscheck = builder.boundscheck, callee._options.boundscheck
@@ -75,6 +83,10 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             return call(callee.py_func, arguments, keywords, frame)
         finally:
             builder.boundscheck = outer
+    if isinstance(callee, Intrinsic):
+        return callee.run(arguments, keywords, frame)
+    if (meaning := _kernel_api_meaning(callee)) is not None:
+        return meaning.run(arguments, keywords, frame)
     if isinstance(callee, functools.partial):
         given = inputs.attribute(callee, "args"), inputs.attribute(callee, "keywords")
         return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
@@ -95,17 +107,30 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             closure = read_function(callee, inputs)
         except NoSourceError as error:
             refuse(str(error))
-        return inline(closure, _bind(closure, arguments, keywords), frame)
+        return inline(closure, bind(closure, arguments, keywords), frame)
     return _call_other(callee, arguments, keywords)
+
+
+def _kernel_api_meaning(callee: Any) -> Intrinsic | None:
+    if "dpex.kernel_api" not in sys.modules:
+        return None
+    from ..kernel_api._compiled.meanings import meaning_of
+
+    return meaning_of(callee)
 
 
 def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
     owner, name, inputs = definite(owner), static(name, "a name"), frame.scope.inputs
     if (asks or default) and not has_attribute(owner, name, inputs):
         return default[0] if default else False
-    if asks:
-        return True
-    value = get_attribute(owner, name, inputs)
+    return True if asks else read_attribute(owner, name, frame)
+
+
+def read_attribute(owner: Any, name: str, frame: Frame) -> Any:
+    reader = models.readers.get(type(owner))
+    value = NotImplemented if reader is None else reader(owner, name)
+    if value is NotImplemented:
+        value = get_attribute(owner, name, frame.scope.inputs)
     return call(value.getter, [owner], {}, frame) if isinstance(value, Property) else value
 
 
@@ -213,7 +238,7 @@ def read_function(function: FunctionType, inputs: Inputs, *, bound: bool = False
     return Closure(source, definition, Scope(function, inputs), defaults)
 
 
-def _bind(closure: Closure, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
+def bind(closure: Closure, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
     """Give a value for each parameter, as Python would."""
     a, kind = closure.definition.args, inspect.Parameter
     groups = (

@@ -83,6 +83,26 @@ def fail(exception: type[BaseException], template: str, *fields: Field) -> NoRet
 
 def check(condition: Bit, exception: type[BaseException], template: str, *fields: Field) -> None:
     """Raise an exception at run time unless a condition holds. A repeated check costs nothing."""
+    if issubclass(exception, ArithmeticError | IndexError):
+        check_number(condition, exception, template, *fields)
+    else:
+        _check(condition, exception, template, *fields)
+
+
+def check_number(
+    condition: Bit, exception: type[BaseException], template: str, *fields: Field
+) -> None:
+    """`check` a number or an index. A user's kernel does so only on request, and names the item."""
+    builder = active()
+    if builder.item is None:
+        _check(condition, exception, template, *fields)
+    elif builder.boundscheck:
+        _check(condition, exception, template + ", in item {}", *fields, builder.item)
+    elif condition is False:
+        fail(exception, template, *fields)
+
+
+def _check(condition: Bit, exception: type[BaseException], template: str, *fields: Field) -> None:
     condition = settled(condition)
     if condition is False:
         fail(exception, template, *fields)

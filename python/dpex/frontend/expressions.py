@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from . import calls, integers, membership, operators, statements, text
-from .attributes import Property, get_attribute
 from .builder import Bit, located, negate
 from .checks import errors_at_run_time, refuse, refuse_unless
 from .control import branch, undone_if_too_dynamic
@@ -87,9 +86,7 @@ def _named_expression(node: ast.NamedExpr, frame: Frame) -> Any:
 
 @_evaluate.register
 def _attribute(node: ast.Attribute, frame: Frame) -> Any:
-    owner = evaluate(node.value, frame)
-    value = get_attribute(owner, node.attr, frame.scope.inputs)
-    return calls.call(value.getter, [owner], {}, frame) if isinstance(value, Property) else value
+    return calls.read_attribute(evaluate(node.value, frame), node.attr, frame)
 
 
 @_evaluate.register

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import expressions, integers, parallel, statements
-from .builder import Bit, all_of, negate
+from .builder import Bit, active, all_of, negate
 from .checks import refuse
 from .control import branch, repeat, repeat_while, undone_if_too_dynamic, variable
 from .frames import Frame
@@ -29,7 +29,7 @@ def run_loop(node: ast.For | ast.While, frame: Frame) -> None:
         frame.prune(frame.names.at_head[node])
         if isinstance(node, ast.While):
             _run_while(node, frame)
-        elif isinstance(iterable, Range) and iterable.parallel:
+        elif isinstance(iterable, Range) and iterable.parallel and active().item is None:
             parallel.run_prange(node, iterable, frame)
         elif isinstance(iterable, Generator):
             _run_lazily(node, iterable, frame)

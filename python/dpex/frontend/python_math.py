@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from . import integers
-from .builder import all_of, negate
-from .checks import check, errors_at_run_time, fail
+from .builder import active, all_of, negate
+from .checks import check, check_number, errors_at_run_time, fail
 from .control import loop
 from .operators import is_plain, operate
 from .python_builtins import as_float
 from .python_folds import accumulate
 from .python_numbers import scalar_power
-from .scalars import INT64, Scalar, as_python, cast, dtype_of, libm, nonzero, select, to_int
+from .scalars import (FLOAT32, INT64, Scalar, as_python, cast, dtype_of, libm, nonzero, result_type, select, to_int)
 from .table import function
 from .values import as_index, as_number, class_of, definite, static, type_name
 
@@ -43,8 +43,20 @@ def _entry[F: Callable[..., Any]](name: str) -> Callable[[F], F]:
     return register
 
 
+def _floats(*arguments: Any) -> list[Scalar]:
+    """Convert arguments. A user's kernel keeps float32, since its device may have nothing wider."""
+    numbers = [as_number(definite(x)) for x in arguments]
+    if active().item is not None and numbers and result_type(*numbers) == FLOAT32:
+        return [cast(x, FLOAT32) for x in numbers]
+    return [as_float(x) for x in numbers]
+
+
+def _result(x: Any) -> Any:
+    return x if dtype_of(x) == FLOAT32 else as_python(x)
+
+
 def _require_domain(outside: Scalar) -> None:
-    check(negate(nonzero(outside)), ValueError, "math domain error")
+    check_number(negate(nonzero(outside)), ValueError, "math domain error")
 
 
 def _require_range(result: Any, *operands: Scalar) -> None:
@@ -58,13 +70,13 @@ def _real(
     """Register a function of floats. ``outside`` tells the arguments that are out of its domain."""
 
     def evaluate(*arguments: Any) -> Any:
-        operands = [as_float(x) for x in arguments]
+        operands = _floats(*arguments)
         if outside is not None:
             _require_domain(outside(*operands))
         result = libm(name, *operands) if compute is None else compute(*operands)
         if overflows:
             _require_range(result, *operands)
-        return as_python(result)
+        return _result(result)
 
     if name in ("atan2", "copysign", "fmod", "nextafter", "pow", "remainder"):
         _entry(name)(lambda x, y, /: evaluate(x, y))
@@ -110,22 +122,22 @@ _real("lgamma", outside=lambda x: _is_pole(x) & np.isfinite(x), overflows=True)
 
 @_entry("log")
 def _log(x: Any, base: Any = None, /) -> Any:
-    x = as_float(x)
+    [x] = _floats(x)
     _require_domain(x <= 0)
-    result = as_python(np.log(x))
+    result = _result(np.log(x))
     return result if base is None else operate(operator.truediv, result, _log(base))
 
 
 @_entry("hypot")
 def _hypot(*coordinates: Any) -> Any:
-    return as_python(functools.reduce(np.hypot, [abs(as_float(x)) for x in coordinates]))
+    return _result(functools.reduce(np.hypot, [abs(x) for x in _floats(*coordinates)]))
 
 
 def _to_whole(ufunc: np.ufunc, x: Any, /) -> Any:
     if ufunc is np.trunc and not hasattr(class_of(x := definite(x)), "__trunc__"):
         fail(TypeError, "type {} doesn't define __trunc__ method", type_name(x))
     x = as_number(definite(x))
-    return to_int(x if dtype_of(x).kind in "biu" else ufunc(as_float(x)))
+    return to_int(x if dtype_of(x).kind in "biu" else ufunc(*_floats(x)))
 
 
 for _name in "floor", "ceil", "trunc":
@@ -134,24 +146,25 @@ for _name in "floor", "ceil", "trunc":
 
 @_entry("modf")
 def _modf(x: Any, /) -> Any:
-    return tuple(map(as_python, np.modf(as_float(x))))
+    return tuple(map(_result, np.modf(*_floats(x))))
 
 
 @_entry("frexp")
 def _frexp(x: Any, /) -> Any:
-    return tuple(map(as_python, np.frexp(as_float(x))))
+    return tuple(map(_result, np.frexp(*_floats(x))))
 
 
 @_entry("ldexp")
 def _ldexp(x: Any, i: Any, /) -> Any:
-    result = np.ldexp(as_float(x), cast(as_index(i), INT64))
-    _require_range(result, as_float(x))
-    return as_python(result)
+    [x] = _floats(x)
+    result = np.ldexp(x, cast(as_index(i), INT64))
+    _require_range(result, x)
+    return _result(result)
 
 
 @_entry("isclose")
 def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
-    a, b, relative, absolute = map(as_float, (a, b, rel_tol, abs_tol))
+    a, b, relative, absolute = _floats(a, b, rel_tol, abs_tol)
     valid = negate(nonzero((relative < 0) | (absolute < 0)))
     check(valid, ValueError, "tolerances must be non-negative")
     gap = abs(b - a)

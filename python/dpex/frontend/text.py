@@ -11,7 +11,7 @@ import numpy as np
 
 from . import maps, operators
 from .arrays import Array
-from .builder import recall
+from .builder import active, recall
 from .checks import Field, Message, compose, errors_at_run_time, refuse
 from .routines import call_routine
 from .scalars import cast, dtype_of, folded, is_number, python_type, to_int
@@ -33,6 +33,11 @@ class Text(Message):
     __hash__ = object.__hash__
 
 
+def _may_print() -> bool:
+    """A user's kernel promises no order. One that prints runs on the host."""
+    return not recall(maps.IN_MAP) or active().item is not None
+
+
 class _Recipe:
     """Describes a call that Python is to make. ``later`` arrays may have changed by then."""
 
@@ -50,7 +55,7 @@ class _Recipe:
             self.operands += x.operands
             self.unprintable = self.unprintable or x.unprintable
             return x.recipe
-        if isinstance(x, Array) and not recall(maps.IN_MAP):
+        if isinstance(x, Array) and _may_print():
             self.operands.append(maps.copy(x) if self._later else x)
             return ["array", x.dtype.str, x.ndim]
         if is_number(x) and not hasattr(x, "name"):  # an IntEnum prints as its class says
@@ -120,7 +125,7 @@ function(format)(lambda value, format_spec="", /: formatted(value, format_spec, 
 
 @function(print)
 def _print(*values: Any, sep: Any = None, end: Any = None, flush: Any = False) -> None:
-    if recall(maps.IN_MAP):
+    if not _may_print():
         remedy = "Iterations of prange run in any order. Use range, or print after the loop."
         refuse("`print` is not supported inside a parallel loop", remedy)
     recipe = _Recipe("print", [values, {"sep": sep, "end": end, "flush": flush}], later=False)

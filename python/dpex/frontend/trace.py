@@ -16,8 +16,9 @@ from . import calls, table
 from .builder import Builder, building, located, terminate
 from .captures import History, Inputs
 from .checks import NeedsValues, PathEnded, TooDynamicError, refuse
-from .ir import BUFFER, Op, origins, print_function, walk
+from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk
 from .layouts import require_guesses_unseen
+from .models import StandIn
 from .results import Results, Tree
 from .sharing import require_copies_unseen
 from .source import Location, find_definition
@@ -47,7 +48,8 @@ def trace(
     """Trace a function, given a value for each parameter and the leaves among them."""
     table.load()
     history.trim()
-    source, definition = find_definition(function)
+    stand_in: StandIn | None = getattr(function, "_stand_in", None)
+    source, definition = find_definition(function if stand_in is None else stand_in.original)
     location = Location(source, definition, function.__code__.co_name)
     pinned: set[int] = set()
     pinned_captures: set[tuple[str, int, object]] = set()
@@ -72,15 +74,20 @@ def trace(
                 raise CompileError(location.report(message, "Split it into steps.")) from None
 
 
+def _run(function: FunctionType, values: Sequence[Any], inputs: Inputs) -> Any:
+    stand_in: StandIn | None = getattr(function, "_stand_in", None)
+    if stand_in is None:
+        return calls.inline(calls.read_function(function, inputs, bound=True), values, None)
+    return stand_in.run(values, inputs)
+
+
 def _trace_once(
     function: FunctionType, values: Sequence[Any], inputs: Inputs, builder: Builder
 ) -> Trace:
     results = Results(inputs.values)
     tree: Tree = "constant", None
     try:
-        tree = results.add(
-            calls.inline(calls.read_function(function, inputs, bound=True), values, None)
-        )
+        tree = results.add(_run(function, values, inputs))
     except PathEnded as ended:
         ended.emit()
     terminate("func.return", results.slots)
@@ -107,9 +114,9 @@ def _trace_once(
 def _written_leaves(ops: Sequence[Op], leaves: Sequence[_runtime.Leaf]) -> list[int]:
     written: set[int] = set()
     for op in walk(ops):
-        if op.name != "array.store":
+        if op.name not in ("array.store", "array.update"):
             continue
-        buffer = op.operands[1].operands_if("array.view")[0]
+        [buffer] = buffers_viewed(op)
         for leaf in (origin.leaf for origin in origins(buffer)):
             if leaf is None or not leaves[leaf].writable:
                 continue

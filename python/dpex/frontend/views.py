@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from . import integers
 from .arrays import Array, Order, Point, Root, Shape, c_order, order_like
-from .builder import active, emit, recall, remember
+from .builder import active, all_of, emit, recall, remember
 from .checks import check
 from .integers import Int, less, maximum, minimum, select, values_of
 from .ir import INDEX
@@ -72,15 +72,23 @@ def as_root(array: Array) -> Array:
 
 def position(index: Int, size: Int, axis: int) -> Int:
     """Turn a Python index into a position on an axis, or raise IndexError at run time."""
+    message = "index {} is out of bounds for axis {} with size {}"
     if isinstance(index, int) and (isinstance(size, int) or not integers.fits(index)):
         inside = isinstance(size, int) and -size <= index < size
-        message = "index {} is out of bounds for axis {} with size {}"
         check(inside, IndexError, message, index, axis, size)
         return index % size
-    key = "position", index, size, active().boundscheck
+    checked = active().boundscheck
+    if active().item is not None:
+        if checked:
+            within = all_of(integers.at_most(-size, index), less(index, size))
+            check(within, IndexError, message, index, axis, size)
+        if isinstance(negative := less(index, 0), bool):
+            return index + size if negative else index
+        checked = False
+    key = "position", index, size, checked
     found: Int | None = recall(key)
     if found is None:
-        text = f" axis {axis}" + ("" if active().boundscheck else " {unchecked}")
+        text = f" axis {axis}" + ("" if checked else " {unchecked}")
         [value] = emit("array.index", values_of([index, size]), text, types=[INDEX])
         negative = less(index, 0)
         if isinstance(negative, bool):
