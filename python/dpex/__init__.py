@@ -4,31 +4,107 @@ import importlib as _importlib
 import typing as _typing
 
 from ._devices import Device, asarray, asnumpy, device, devices, ndarray, profile, synchronize
-from ._errors import CompileError, DeviceError, Error, PlacementError
+from ._errors import (
+    CompileError,
+    DeviceError,
+    Error,
+    ExecutionQueueInferenceError,
+    InvalidKernelSpecializationError,
+    KernelHasReturnValueError,
+    PlacementError,
+    SimulationError,
+    UnmatchedNumberOfRangeDimsError,
+    UnsupportedGroupWorkItemSizeError,
+    UnsupportedKernelArgumentError,
+)
 from ._jit import dpjit, prange
 
 if _typing.TYPE_CHECKING:
+    from . import kernel_api as kernel_api
     from . import numpy as numpy
+    from .kernel_api import NdRange, Range
+    from .kernel_api._compiled.decorators import device_func, func, kernel
+    from .kernel_api._compiled.launching import call_kernel, call_kernel_async
+    from .kernel_api._implicit import (
+        GLOBAL_MEM_FENCE,
+        LOCAL_MEM_FENCE,
+        atomic,
+        barrier,
+        get_global_id,
+        get_global_size,
+        get_group_id,
+        get_local_id,
+        get_local_size,
+        get_num_groups,
+        get_work_dim,
+        local,
+        mem_fence,
+        private,
+    )
 
 __all__ = [
+    "GLOBAL_MEM_FENCE",
+    "LOCAL_MEM_FENCE",
     "CompileError",
     "Device",
     "DeviceError",
     "Error",
+    "ExecutionQueueInferenceError",
+    "InvalidKernelSpecializationError",
+    "KernelHasReturnValueError",
+    "NdRange",
     "PlacementError",
+    "Range",
+    "SimulationError",
+    "UnmatchedNumberOfRangeDimsError",
+    "UnsupportedGroupWorkItemSizeError",
+    "UnsupportedKernelArgumentError",
     "asarray",
     "asnumpy",
+    "atomic",
+    "barrier",
+    "call_kernel",
+    "call_kernel_async",
     "device",
+    "device_func",
     "devices",
     "dpjit",
+    "func",
+    "get_global_id",
+    "get_global_size",
+    "get_group_id",
+    "get_local_id",
+    "get_local_size",
+    "get_num_groups",
+    "get_work_dim",
+    "kernel",
+    "local",
+    "mem_fence",
     "ndarray",
     "prange",
+    "private",
     "profile",
     "synchronize",
 ]
 
+_SUBMODULES = ("kernel_api", "numpy")
+# The names of `__all__` that are not imported above load from the first of these that has them.
+_LAZY_MODULES = (
+    ".kernel_api._compiled.launching",
+    ".kernel_api._compiled.decorators",
+    ".kernel_api._implicit",
+)
+
 
 def __getattr__(name: str) -> object:
-    if name == "numpy":
+    if name in _SUBMODULES:
         return _importlib.import_module(f"{__name__}.{name}")
+    for path in _LAZY_MODULES if name in __all__ else ():
+        members = vars(_importlib.import_module(path, __name__))
+        if name in members:
+            return globals().setdefault(name, members[name])
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, *_SUBMODULES})

@@ -18,7 +18,19 @@ from .operators import is_plain, operate
 from .python_builtins import as_float
 from .python_folds import accumulate
 from .python_numbers import scalar_power
-from .scalars import (FLOAT32, INT64, Scalar, as_python, cast, dtype_of, libm, nonzero, result_type, select, to_int)
+from .scalars import (
+    FLOAT32,
+    INT64,
+    Scalar,
+    as_python,
+    cast,
+    dtype_of,
+    libm,
+    nonzero,
+    result_type,
+    select,
+    to_int,
+)
 from .table import function
 from .values import as_index, as_number, class_of, definite, static, type_name
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -44,6 +44,7 @@ def trace(
     history: History,
     options: Options,
     target: Target,
+    make_inputs: Callable[..., Inputs] = Inputs,
 ) -> Trace:
     """Trace a function, given a value for each parameter and the leaves among them."""
     table.load()
@@ -57,7 +58,7 @@ def trace(
     while True:
         with building(location, options, target) as builder:
             builder.run_time_lists = run_time_lists
-            inputs = Inputs(pinned, pinned_captures, history)
+            inputs = make_inputs(pinned, pinned_captures, history)
             try:
                 return _trace_once(function, inputs.arguments(arguments, leaves), inputs, builder)
             except NeedsValues as needed:

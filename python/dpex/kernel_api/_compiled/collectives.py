@@ -158,7 +158,9 @@ class _Fold(_Exchange):
 
         _together(self.work_item, run)
         own = values.load((self.work_item.local_id,))
-        return self.like_given(self._ufunc(carries.load((self.sub_group,)), own) if carried else own)
+        return self.like_given(
+            self._ufunc(carries.load((self.sub_group,)), own) if carried else own
+        )
 
     def _total(self, values: Array, count: Int) -> Scalar:
         return maps.fold(

@@ -154,3 +154,7 @@ def device_func(function_or_signature: Any = None, **options: Any) -> Any:
     DeviceFunction
     """
     return _decorate(DeviceFunction, "device_func", function_or_signature, options)
+
+
+func = device_func
+"""Its name in the older kernel API."""

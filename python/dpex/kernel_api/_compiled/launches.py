@@ -153,7 +153,9 @@ def _over_groups(whole: Shape, part: Shape, body: Body) -> None:
     with inside(group_body):
         close_map(part, block, attribute="items")
     size = work_item.group_size
-    close_map(counts, group_body, attribute=f"group_size = {size if type(size) is int else 0} : i64")
+    close_map(
+        counts, group_body, attribute=f"group_size = {size if type(size) is int else 0} : i64"
+    )
 
 
 def _require_group_fits(part: Shape) -> None:

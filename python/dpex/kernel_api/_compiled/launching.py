@@ -82,6 +82,9 @@ def find_launcher(
 def launch_and_wait(
     kernel: Kernel, space: Range | NdRange, args: Sequence[Any], implicit: bool
 ) -> None:
+    if hasattr(kernel, "_launch_loaded"):  # it was built ahead of time
+        kernel._launch_loaded(space, args)
+        return
     launcher, sizes = find_launcher(kernel, space, len(args), implicit)
     if UNCHANGED.issuperset(map(type, args)):
         launcher(*sizes, *args)
@@ -145,7 +148,9 @@ def call_kernel_async(
     else:
         done = _finished_sycl_event() if packer.on_sycl_queue else _FINISHED
     if not isinstance(dependent_events, Iterable):
-        raise TypeError(f"the events are given in a tuple, not as {type(dependent_events).__name__}")
+        raise TypeError(
+            f"the events are given in a tuple, not as {type(dependent_events).__name__}"
+        )
     for event in dependent_events:
         if not hasattr(event, "wait"):
             raise TypeError(f"a launch waits for events, not for {type(event).__name__}")
