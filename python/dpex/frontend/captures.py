@@ -19,7 +19,7 @@ from .arrays import Array, Root, c_order, dense_strides
 from .builder import active, inside
 from .checks import refuse
 from .ir import BUFFER, INDEX, Value
-from .scalars import Scalar, part_type
+from .scalars import Scalar, as_python, part_type
 from .views import view
 
 type Key = tuple[str, int, object]
@@ -187,7 +187,8 @@ class Inputs:
             active().pinnable.update(slots)
         if leaf.type is int:
             return integers.wrap(slots[0])
-        return Scalar(dtype, slots, python=not issubclass(leaf.type, np.generic))
+        number = Scalar(dtype, slots)
+        return number if issubclass(leaf.type, np.generic) else as_python(number)
 
     def _array(self, leaf: _runtime.Leaf) -> Array:
         part_type(leaf.dtype)

@@ -17,7 +17,7 @@ from .checks import check
 from .control import branch
 from .integers import Int
 from .ir import BUFFER, INDEX, Value
-from .scalars import INT64, DType, as_python, cast, require_64_bits, to_int
+from .scalars import INT64, DType, as_python, cast, narrowed, promote, require_64_bits, to_int
 from .values import Traced
 
 _LEAST_ROOM = 16
@@ -130,10 +130,10 @@ class Numbers(Layout):
     def joined(self, other: Layout) -> Layout | None:
         if not isinstance(other, Numbers):
             return None
-        dtype = np.promote_types(self.dtype, other.dtype)
+        dtype = promote(self.dtype, other.dtype)
         # Arithmetic takes a Python number as weak, and np.array does not. Both must agree.
-        weak = (x.dtype.type().item() if x.python else x.dtype for x in (self, other))
-        agreed = np.result_type(*weak) == dtype
+        weak = [x.dtype.type().item() if x.python else x.dtype for x in (self, other)]
+        agreed = narrowed(np.result_type(*weak), *weak) == dtype
         return Numbers(dtype, self.python and other.python) if agreed else None
 
     def adopt(self, storage: Array) -> Array:
@@ -286,7 +286,7 @@ class Records(Layout):
         for other in rest:
             alike = all_of(other.ndim == first.ndim, *map(integers.equal, other.shape, first.shape))
             check(alike, ValueError, UNEVEN)
-        dtype = np.result_type(*(part.dtype for part in parts))
+        dtype = promote(*(part.dtype for part in parts))
         result = allocate((count, len(parts), *first.shape[1:]), dtype)
         for k, part in enumerate(parts):
             maps.assign(views.take(result, 1, k), part)

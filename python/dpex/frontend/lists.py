@@ -18,11 +18,11 @@ from .ir import INDEX, Value
 from .iteration import Indexed, Items, unpack, visit_each
 from .joins import Anchored, Carried, Form, MismatchError, is_visible
 from .scalars import (
-    FLOAT64,
     INT64,
     DType,
     as_python,
     cast,
+    default_float,
     dtype_of,
     folded,
     is_number,
@@ -105,7 +105,7 @@ class _Lists(Arrays):
 
     def stacked(self, storage: Any, count: Int) -> Array:
         result = super().stacked(storage, count)
-        _require_items(result.shape[1], self.dtype == FLOAT64)
+        _require_items(result.shape[1], self.dtype == default_float())
         return result
 
     def unpacked(self, arrays: Any) -> list[Any]:
@@ -263,9 +263,11 @@ class RunTimeList(Anchored, ArrayProxy, Indexed, Carried):
     def to_array(self, dtype: DType | None) -> Array:
         now = self.now
         if now.layout is None:
-            return allocate((0,), FLOAT64 if dtype is None else dtype)
+            return allocate((0,), default_float() if dtype is None else dtype)
         numbers = isinstance(now.layout, Numbers)
-        _require_items(now.count, numbers and (dtype is not None or now.storage.dtype == FLOAT64))
+        _require_items(
+            now.count, numbers and (dtype is not None or now.storage.dtype == default_float())
+        )
         array = now.layout.stacked(now.storage, now.count)
         if dtype is None or dtype == array.dtype:
             return array

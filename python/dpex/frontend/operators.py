@@ -21,7 +21,7 @@ from .integers import Int, Integer
 from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
 from .lists import RunTimeList, repeated, tracked
-from .scalars import boolean, folded, is_number, nonzero, python_type, select
+from .scalars import boolean, folded, is_number, narrowed, nonzero, python_type, select
 from .state import Partial
 from .ufuncs import call_ufunc
 from .values import (
@@ -29,6 +29,7 @@ from .values import (
     as_index,
     as_operand,
     class_of,
+    default_width,
     describe,
     is_index,
     is_none,
@@ -99,9 +100,9 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
         return _grow(function, *operands)
     if all(map(is_plain, operands)):
         with errors_at_run_time():
-            result = function(*operands)
+            result = function(*_with_dtypes_sized(operands))
         if not isinstance(result, np.ndarray):
-            return tracked(result)
+            return tracked(_narrowed_constant(result, operands))
     if function is operator.mod and isinstance(operands[0], str):
         return text.interpolated(*operands)
     if function is operator.add and all(isinstance(x, str | Message) for x in operands):
@@ -119,6 +120,22 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     out = operands[0] if in_place and isinstance(operands[0], Array) else None
     result = _on_arrays(function, [as_operand(x) for x in operands], out)
     return tuple(map(folded, result)) if isinstance(result, tuple) else folded(result)
+
+
+def _with_dtypes_sized(operands: tuple[Any, ...]) -> list[Any]:
+    """Beside a dtype, ``float`` is one too."""
+    sized = any(isinstance(x, np.dtype) for x in operands)
+    return [default_width(x) if sized and isinstance(x, type) else x for x in operands]
+
+
+def _narrowed_constant(result: Any, operands: tuple[Any, ...]) -> Any:
+    if type(result) is tuple and all(map(is_number, operands)):
+        return tuple(_narrowed_constant(x, operands) for x in result)
+    if not isinstance(result, np.inexact):
+        return result
+    sources = (x.dtype for x in operands if isinstance(x, np.generic))
+    with np.errstate(all="ignore"):
+        return result.astype(narrowed(result.dtype, *sources))
 
 
 def update_item(function: Operator, container: Any, item: Any, operand: Any) -> Any:

@@ -32,11 +32,11 @@ from .lists import collect
 from .operators import UFUNCS, is_plain, operate
 from .python_folds import calling
 from .scalars import (
-    FLOAT64,
     Scalar,
     as_python,
     boolean,
     cast,
+    default_float,
     dtype_of,
     is_number,
     libm,
@@ -121,7 +121,7 @@ def as_float(x: Any) -> Scalar:
     x = as_number(definite(x))
     if python_type(x) is complex:
         fail(TypeError, "must be real number, not complex")
-    return cast(x, FLOAT64)
+    return cast(x, default_float())
 
 
 @function(float)
@@ -131,11 +131,12 @@ def _float(x: Any = 0.0, /) -> Any:
 
 @function(complex)
 def _complex(real: Any = 0.0, imag: Any = None) -> Any:
+    dtype = dtype_of(1j)
     if imag is None:
-        return as_python(cast(as_number(definite(real)), np.dtype(complex)))
+        return as_python(cast(as_number(definite(real)), dtype))
     if "c" in (dtype_of(as_number(definite(x))).kind for x in (real, imag)):
         refuse("`complex` with two arguments takes only real numbers in compiled code")
-    return Scalar(np.dtype(complex), (as_float(real).value, as_float(imag).value), python=True)
+    return Scalar(dtype, (as_float(real).value, as_float(imag).value), python=True)
 
 
 @function(complex.conjugate, float.conjugate, int.conjugate)
@@ -166,12 +167,12 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     if not 0 <= digits <= 22:
         refuse("`round` of a Python number takes from 0 to 22 digits in compiled code")
     # Python rounds the exact product. A fused multiply-add tells which side of a tie that is on.
-    x, scale = as_float(number), cast(10.0**digits, FLOAT64)
+    x, scale = as_float(number), cast(10.0**digits, default_float())
     scaled = x * scale
     error = libm("fma", x, scale, -scaled)
     tie = (abs(scaled - np.rint(scaled)) == 0.5) & (error != 0)
     whole = select(tie, np.copysign(scaled + np.copysign(0.5, error), x), np.rint(scaled))
-    return as_python(select(abs(scaled) < 2.0**53, whole / scale, x))
+    return as_python(select(abs(scaled) < 2 / np.finfo(x.dtype).eps, whole / scale, x))
 
 
 @function(len)

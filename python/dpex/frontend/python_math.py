@@ -1,4 +1,4 @@
-"""The ``math`` module, which works in float64 and raises where NumPy gives NaN or infinity."""
+"""The ``math`` module, which raises where NumPy gives NaN or infinity."""
 
 from __future__ import annotations
 
@@ -202,8 +202,10 @@ def _lcm(*numbers: Any) -> Any:
 def _isqrt(n: Any, /) -> Any:
     n = as_index(n)
     check(integers.at_most(0, n), ValueError, "isqrt() argument must be nonnegative")
-    root = cast(np.sqrt(as_float(n)), INT64)
-    return to_int(select(root * root > n, root - 1, root))  # the float may have rounded up
+    root, square = cast(np.sqrt(as_float(n)), INT64), cast(n, INT64)
+    # A step of Newton's makes up for a float32's digits, and may give one too many.
+    root = (root + square // np.maximum(root, 1)) >> 1
+    return to_int(select(root > square // np.maximum(root, 1), root - 1, root))
 
 
 @_entry("factorial")

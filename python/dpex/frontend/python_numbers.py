@@ -13,13 +13,13 @@ from .builder import Bit, all_of, any_of, negate
 from .checks import check, fail, refuse_unless
 from .integers import Int
 from .scalars import (
-    FLOAT64,
     INT64,
     Number,
     Scalar,
     as_python,
     boolean,
     cast,
+    default_float,
     nonzero,
     python_type,
     require_64_bits,
@@ -80,7 +80,7 @@ def _on_ints(function: Operator, left: Int, right: Int) -> Any:
         return boolean(_INT_COMPARISONS[function](left, right))
     if function is operator.truediv:
         check(nonzero(right), ZeroDivisionError, "division by zero")
-        return as_python(cast(left, FLOAT64) / cast(right, FLOAT64))
+        return as_python(cast(left, default_float()) / cast(right, default_float()))
     left, right = require_64_bits(left), require_64_bits(right)
     if function in _DIVISIONS:
         what = "modulo" if function is operator.mod else "division or modulo"
@@ -100,7 +100,9 @@ def _on_ints(function: Operator, left: Int, right: Int) -> Any:
 
 def _int_power(base: Int, exponent: Int) -> Number:
     if isinstance(exponent, int) and exponent < 0:
-        return _on_floats(operator.pow, cast(base, FLOAT64), cast(exponent, FLOAT64))
+        return _on_floats(
+            operator.pow, cast(base, default_float()), cast(exponent, default_float())
+        )
     if isinstance(exponent, int) and exponent <= 4:
         return integers.product([base] * exponent)
     refuse_unless(
@@ -113,9 +115,9 @@ def _int_power(base: Int, exponent: Int) -> Number:
 
 def _compare_exactly(function: Operator, left: Number, right: Number) -> Number:
     """Compare an int with a float. Where the int rounds to that float, compare them as ints."""
-    x, y = cast(left, FLOAT64), cast(right, FLOAT64)
+    x, y = cast(left, default_float()), cast(right, default_float())
     whole = left if python_type(left) is int else right
-    if isinstance(whole, int) and float(whole) == whole:
+    if isinstance(whole, int) and cast(whole, x.dtype).constant.item() == whole:
         return as_python(function(x, y))
     exact = function(cast(require_64_bits(left), INT64), cast(require_64_bits(right), INT64))
     beyond = function(0, 1) if whole is left else function(1, 0)

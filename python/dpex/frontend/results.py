@@ -7,6 +7,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import integers
 from .arrays import Array
 from .builder import bit_value, settled
@@ -14,7 +16,7 @@ from .checks import refuse
 from .integers import Integer
 from .ir import Value, origins
 from .lists import RunTimeList
-from .scalars import Scalar, boolean, folded, is_number
+from .scalars import Scalar, boolean, cast, folded, is_number
 from .state import Partial
 from .values import class_of, definite, describe, is_static
 
@@ -47,8 +49,7 @@ class Results:
         if isinstance(value, Array):
             return self._array(value)
         if isinstance(value, Integer | Scalar):
-            self.slots += value.parts if isinstance(value, Scalar) else [integers.value_of(value)]
-            return "scalar", class_of(value)
+            return self._number(value)
         if isinstance(value, RunTimeList):
             now = value.now
             if now.layout is None:
@@ -67,6 +68,14 @@ class Results:
         if not is_static(value):
             refuse(f"returning {describe(value)} is not supported", "Return arrays and numbers.")
         return "constant", value
+
+    def _number(self, number: Integer | Scalar) -> Tree:
+        kind = class_of(number)
+        if isinstance(number, Integer):
+            self.slots.append(integers.value_of(number))
+        else:
+            self.slots += cast(number, np.dtype(kind)).parts
+        return "scalar", kind
 
     def _harmless(self, optional: Partial) -> Any:
         """Give a value that can be returned even where it is absent, and so has no memory."""

@@ -15,6 +15,7 @@ import numpy as np
 from . import float16, integers
 from .builder import (
     Bit,
+    active,
     all_of,
     any_of,
     bit_value,
@@ -39,8 +40,11 @@ UINT64: DType = np.dtype(np.uint64)
 FLOAT16: DType = np.dtype(np.float16)
 FLOAT32: DType = np.dtype(np.float32)
 FLOAT64: DType = np.dtype(np.float64)
+COMPLEX64: DType = np.dtype(np.complex64)
+COMPLEX128: DType = np.dtype(np.complex128)
 
 _PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "f": float, "c": complex}
+_HALVED = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,16 +120,47 @@ def python_type(x: object) -> type | None:
     return next((kind for kind in _PYTHON_TYPES.values() if isinstance(x, kind)), None)
 
 
+def default_float() -> DType:
+    """Give the dtype of a Python float, and of a float whose dtype nothing else decides."""
+    return np.dtype(active().options.default_float)
+
+
+def working_float(dtype: DType) -> DType:
+    """Give the dtype for steps that would gain from more digits than their result has."""
+    target = active().target
+    spare = FLOAT32 if target.gpu or not target.has_float64 else default_float()
+    return np.promote_types(dtype, spare)
+
+
+def spares_float64(dtype: DType) -> bool:
+    """Whether a result is float32, and kernels should get there without float64."""
+    return dtype == FLOAT32 and working_float(dtype) == FLOAT32
+
+
+def narrowed(chosen: DType, *sources: object) -> DType:
+    """Narrow a dtype that NumPy chose to the default's width, unless a source is that wide."""
+    if chosen not in _HALVED or default_float() == FLOAT64:
+        return chosen
+    asked = any(isinstance(source, np.dtype) and source in _HALVED for source in sources)
+    return chosen if asked else _HALVED[chosen]
+
+
+def promote(*dtypes: DType) -> DType:
+    """Give the common dtype, as ``np.result_type`` does, but `narrowed`."""
+    return narrowed(np.result_type(*dtypes), *dtypes)
+
+
 def dtype_of(x: Any) -> DType:
-    """Give the dtype of a number or an array, with Python's numbers at full width."""
+    """Give the dtype of a number or an array, with Python's numbers at their default width."""
     kind = python_type(x)
-    return x.dtype if kind is None else np.dtype(kind)
+    return x.dtype if kind is None else narrowed(np.dtype(kind))
 
 
 def result_type(*operands: Any) -> DType:
     """Promote numbers and arrays as NumPy does, with Python's numbers weak."""
     kinds = [python_type(x) for x in operands]
-    return np.result_type(*(k() if k else x.dtype for k, x in zip(kinds, operands, strict=True)))
+    sources = [k() if k else x.dtype for k, x in zip(kinds, operands, strict=True)]
+    return narrowed(np.result_type(*sources), *sources)
 
 
 def folded(x: Any) -> Any:
@@ -145,8 +180,14 @@ def as_python(x: Number) -> Number:
     x = cast(x, dtype_of(x))
     if x.dtype.kind in "iu":
         return to_int(x)
-    wide = cast(x, np.dtype(_PYTHON_TYPES[x.dtype.kind]))
+    wide = cast(x, narrowed(np.dtype(_PYTHON_TYPES[x.dtype.kind])))
     return folded(Scalar(wide.dtype, wide.parts, python=True))
+
+
+def as_exact_float(x: Number) -> Scalar:
+    """Give a real number as a float32 or a float64, no wider than it takes to keep its digits."""
+    known = not isinstance(folded(x), Scalar | Integer)
+    return cast(x, FLOAT64 if known else promote(dtype_of(x), FLOAT32))
 
 
 def instruction(name: str, *operands: Scalar) -> Scalar:

@@ -26,6 +26,7 @@ from .scalars import (
     dtype_of,
     fits_in,
     folded,
+    narrowed,
     nonzero,
     part_type,
     python_type,
@@ -100,7 +101,7 @@ def _exactly_comparable(x: Any, other: Any) -> Any:
     if python_type(other) is None and fits_in(x, other.dtype) is True:
         return x
     if isinstance(x, int) and not integers.fits(x):
-        return np.uint64(x) if 0 < x < 2**64 else np.float64(math.inf if x > 0 else -math.inf)
+        return np.uint64(x) if 0 < x < 2**64 else math.inf if x > 0 else -math.inf
     return cast(x, dtype_of(x))
 
 
@@ -131,7 +132,8 @@ def call_ufunc(
         operands = _exactly_comparable(left, right), _exactly_comparable(right, left)
     given = *map(_promotion_type, operands), *(None if o is None else o.dtype for o in outputs)
     with errors_at_run_time():
-        dtypes = _resolve(ufunc, dtype, casting, *given)
+        chosen = _resolve(ufunc, dtype, casting, *given)
+    dtypes = tuple(narrowed(each, dtype, *given) for each in chosen)
     inputs = [
         x if isinstance(x, Array) else coerce(x, wanted)
         for x, wanted in zip(operands, dtypes, strict=False)

@@ -20,11 +20,14 @@ from .scalars import (
     Scalar,
     cast,
     construct,
+    default_float,
     dtype_of,
     folded,
     is_number,
+    narrowed,
     nonzero,
     part_type,
+    promote,
     python_type,
     to_int,
 )
@@ -214,9 +217,15 @@ def as_dtype(dtype: Any, default: DType | None = None) -> DType:
         return default
     dtype = static(dtype, "a dtype")
     with errors_at_run_time():
-        result: DType = np.dtype(dtype)
+        result: DType = np.dtype(default_width(dtype))
     part_type(result)
     return result
+
+
+def default_width(dtype: Any) -> Any:
+    """Give the dtype that ``float``, ``complex`` or None stands for, and anything else as it is."""
+    unsized = dtype is None or dtype is float or dtype is complex
+    return narrowed(np.dtype(dtype)) if unsized else dtype
 
 
 def as_order(order: Any, rank: int, like: Any = None) -> Order:
@@ -243,7 +252,7 @@ def as_operand(x: Any) -> Any:
     """Give an array or a number, as a ufunc takes them. Python's numbers stay weak."""
     x = definite(x)
     if (kind := python_type(x)) and class_of(x) is not kind:
-        return np.dtype(kind).type(x)  # a subclass, such as an IntEnum, is not weak
+        return dtype_of(x).type(x)  # a subclass, such as an IntEnum, is not weak
     return x if isinstance(x, Array) or is_number(x) else as_array(x)
 
 
@@ -274,7 +283,7 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
     shape = measure(x, ())
     if dtype is None:
         dtypes = [np.array(v).dtype if isinstance(v, int) else dtype_of(v) for _, v in leaves]
-        dtype = np.result_type(*dtypes or [np.dtype(float)])
+        dtype = promote(*dtypes or [default_float()])
     result = allocate(shape, dtype)
     for path, leaf in leaves:
         if isinstance(leaf, Array):

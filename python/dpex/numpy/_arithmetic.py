@@ -6,7 +6,7 @@ import numpy as np
 
 from ..frontend.checks import check
 from ..frontend.control import loop_while
-from ..frontend.scalars import FLOAT64, Scalar, cast, instruction, libm, nonzero, select
+from ..frontend.scalars import FLOAT32, Scalar, cast, instruction, libm, nonzero, select
 from ..frontend.ufuncs import loop
 
 # Up to this power, repeated multiplication is within the error allowed to `pow`.
@@ -40,7 +40,7 @@ loop(np.absolute, "f")(lambda x: libm("fabs", x))
 loop(np.sign, "iu")(lambda x: cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
 loop(np.sign, "f")(lambda x: select(x > 0, 1, select(x < 0, -1, abs(x))))
 loop(np.reciprocal, "fc")(lambda x: 1 / x)
-loop(np.reciprocal, "iu")(lambda x: 1 / cast(x, FLOAT64))
+loop(np.reciprocal, "iu")(lambda x: 1 / cast(x, FLOAT32))
 loop(np.fmax, "biu")(np.maximum)
 loop(np.fmin, "biu")(np.minimum)
 loop(np.fmax, "fc")(lambda x, y: select((x >= y) | np.isnan(y), x, y))

@@ -8,7 +8,17 @@ from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, allocate
 from ..frontend.checks import check, refuse, refuse_unless
 from ..frontend.integers import equal, unequal
-from ..frontend.scalars import FLOAT64, DType, Scalar, cast, nonzero, select
+from ..frontend.scalars import (
+    FLOAT32,
+    DType,
+    Scalar,
+    cast,
+    default_float,
+    nonzero,
+    part_dtype,
+    promote,
+    select,
+)
 from ..frontend.table import function
 from ..frontend.values import as_dtype, as_number, static, truth
 from ._complex import pair
@@ -35,7 +45,7 @@ def _observations(m: Any, y: Any, rowvar: Any, dtype: Any) -> tuple[Array, DType
     arrays = [array_of(x) for x in ((m,) if y is None else (m, y))]
     for name, array in zip("my", arrays, strict=False):
         check(array.ndim <= 2, ValueError, "{} has more than 2 dimensions", name)
-    dtype = as_dtype(dtype, np.result_type(*(x.dtype for x in arrays), FLOAT64))
+    dtype = as_dtype(dtype, promote(*(x.dtype for x in arrays), default_float()))
     if dtype.kind not in "fc":
         refuse(f"a covariance of dtype {dtype} is not supported", "Use a float dtype.")
     by_columns = not static(rowvar, "`rowvar`")
@@ -61,7 +71,8 @@ def _total(*vectors: Array) -> Any:
 
 
 def _weights(given: Any, name: str, count: integers.Int) -> Any:
-    weights = maps.copy(array_of(given), FLOAT64)
+    given = array_of(given)
+    weights = maps.copy(given, part_dtype(promote(given.dtype, default_float())))
     check(weights.ndim == 1, RuntimeError, "cannot handle multidimensional {}", name)
     if name == "fweights":
         whole = ~_total(weights != np.rint(weights))
@@ -84,13 +95,15 @@ def _cov(
     *,
     dtype: Any = None,
 ) -> Any:
-    lost = cast(select(truth(bias), 0, 1) if ddof is None else as_number(ddof), FLOAT64)
-    check(nonzero(lost == np.rint(lost)), ValueError, "ddof must be integer")
     x, dtype = _observations(m, y, rowvar, dtype)
+    weighs = fweights is not None or aweights is not None
+    real = promote(part_dtype(dtype), default_float() if weighs else FLOAT32)
+    lost = cast(select(truth(bias), 0, 1) if ddof is None else as_number(ddof), real)
+    check(nonzero(lost == np.rint(lost)), ValueError, "ddof must be integer")
     rows, count = x.shape
     given = {"fweights": fweights, "aweights": aweights}
     weights = [_weights(w, name, count) for name, w in given.items() if w is not None]
-    total = _total(*weights) if weights else cast(count, FLOAT64)
+    total = _total(*weights) if weights else cast(count, real)
     if weights:
         check(nonzero(total), ZeroDivisionError, "Weights sum to zero, can't be normalized")
     if aweights is not None:
@@ -98,7 +111,7 @@ def _cov(
     scale = 1 / np.maximum(total - lost, 0)
 
     factors = [Factor(x, "vi"), *(Factor(w, "i") for w in weights)]
-    wide = np.result_type(dtype, *(w.dtype for w in weights))
+    wide = promote(dtype, *(w.dtype for w in weights))
     sums = contract(factors, "v", {"v": rows, "i": count}, wide)
     means = views.view(sums / cast(total, wide), [(rows, {0: 1}), (1, {})])
     centred = weighted = maps.elementwise(lambda a, b: cast(cast(a, dtype) - b, dtype), x, means)

@@ -17,13 +17,15 @@ from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape
 from ..frontend.operators import operate
 from ..frontend.scalars import (
     BOOL,
-    FLOAT64,
     INT64,
+    as_exact_float,
     cast,
     coerce,
+    default_float,
     dtype_of,
     fits_in,
     nonzero,
+    promote,
     python_type,
     result_type,
     select,
@@ -57,7 +59,9 @@ def _filled(array: Array, value: Any) -> Array:
 
 def _new(value: Any, shape: Any, dtype: Any, order: Any) -> Array:
     sizes = as_shape(shape)
-    return _filled(allocate(sizes, as_dtype(dtype, FLOAT64), as_order(order, len(sizes))), value)
+    return _filled(
+        allocate(sizes, as_dtype(dtype, default_float()), as_order(order, len(sizes))), value
+    )
 
 
 def _new_like(value: Any, like: Any, dtype: Any, order: Any, shape: Any) -> Array:
@@ -109,7 +113,7 @@ def _arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = 
         fail(TypeError, "arange() requires stop to be specified.")
     given = 0 if start is None else start, stop, 1 if step is None else step
     start, stop, step = bounds = [as_number(definite(x)) for x in given]
-    natural = np.result_type(INT64, *map(dtype_of, bounds))
+    natural = promote(INT64, *map(dtype_of, bounds))
     if natural.kind == "c":
         refuse("`numpy.arange` is not supported for complex numbers")
     target = as_dtype(dtype, natural)
@@ -120,7 +124,7 @@ def _arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = 
         count = Range(to_int(start), to_int(stop), to_int(step)).count
     else:
         steps = operate(operator.truediv, operate(operator.sub, stop, start), step)
-        steps = np.ceil(cast(steps, FLOAT64))
+        steps = np.ceil(as_exact_float(steps))
         check(nonzero(~np.isnan(steps)), ValueError, "arange: cannot compute length")
         check(nonzero(abs(steps) < 2.0**63), ValueError, "Maximum allowed size exceeded")
         count = integers.maximum(to_int(steps), 0)

@@ -14,7 +14,7 @@ from ..frontend.control import branch
 from ..frontend.integers import Int, maximum, minimum
 from ..frontend.maps import generate
 from ..frontend.operators import set_item
-from ..frontend.scalars import FLOAT64, INT64, boolean, cast, select
+from ..frontend.scalars import INT64, boolean, cast, default_float, select
 from ..frontend.table import attributes, function, method
 from ..frontend.values import as_array, as_axis, as_dtype, as_index, as_order, as_shape, static
 from ._axes import broadcast_to
@@ -25,7 +25,7 @@ type Relation = Callable[[Int, Int], Bit]
 
 def _indicator(relation: Relation, shape: Any, k: Any, dtype: Any, order: Any = "C") -> Any:
     """Make ones where the number of an element's diagonal has a relation to ``k``."""
-    offset, target = as_index(k), as_dtype(dtype, FLOAT64)
+    offset, target = as_index(k), as_dtype(dtype, default_float())
 
     def element(point: Point) -> Any:
         return cast(boolean(relation(point[1] - point[0], offset)), target)

@@ -12,7 +12,15 @@ from ..frontend.checks import check, refuse
 from ..frontend.integers import Int
 from ..frontend.maps import assign, copy, elementwise, shape_of
 from ..frontend.operators import operate
-from ..frontend.scalars import FLOAT64, Scalar, result_type, select
+from ..frontend.scalars import (
+    INT64,
+    DType,
+    Scalar,
+    default_float,
+    result_type,
+    select,
+    spares_float64,
+)
 from ..frontend.table import function, functions
 from ..frontend.values import as_array, as_axes, as_axis, as_index, as_number, as_operand, static
 from ._axes import along_axis, broadcast_to
@@ -58,6 +66,12 @@ def _parabola_slope(values: Sequence[Array], left: Any, right: Any, at: int) -> 
     return first + second + third
 
 
+def _gaps(positions: Array, dtype: DType) -> Any:
+    if positions.dtype.kind in "iu" and spares_float64(dtype):
+        return copy(_diff(copy(positions, INT64)), dtype)
+    return _diff(_inexact(positions))
+
+
 def _slope(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
     size = f.shape[axis]
     message = (
@@ -74,7 +88,7 @@ def _slope(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         check(spacing.ndim == 1, ValueError, "distances must be either scalars or 1d")
         message = "when 1d, distances must match the length of the corresponding dimension"
         check(integers.equal(spacing.size, size), ValueError, message)
-        spacing = along_axis(_diff(_inexact(spacing)), axis, f.ndim)
+        spacing = along_axis(_gaps(spacing, f.dtype), axis, f.ndim)
         left, right = _runs(spacing, axis, 2)
         inner = _parabola_slope(_runs(f, axis, 3), left, right, 1)
     assign(_runs(result, axis, 3)[1], inner)
@@ -101,7 +115,7 @@ def _slope(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
 
 
 def _inexact(a: Array) -> Array:
-    return copy(a, FLOAT64) if a.dtype.kind in "iu" else a
+    return copy(a, default_float()) if a.dtype.kind in "iu" else a
 
 
 @function(np.gradient)

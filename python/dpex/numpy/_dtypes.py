@@ -11,10 +11,19 @@ from ..frontend.checks import check, errors_at_run_time, refuse
 from ..frontend.iteration import Items
 from ..frontend.lists import collect
 from ..frontend.operators import get_item
-from ..frontend.scalars import DType, as_python, cast, construct, is_number, python_type
+from ..frontend.scalars import DType, as_python, cast, construct, is_number, narrowed, python_type
 from ..frontend.statements import NoEffect
 from ..frontend.table import attribute, attributes, function, method
-from ..frontend.values import as_array, as_dtype, as_index, as_indices, as_order, definite, static
+from ..frontend.values import (
+    as_array,
+    as_dtype,
+    as_index,
+    as_indices,
+    as_order,
+    default_width,
+    definite,
+    static,
+)
 from ._reshaping import contiguous
 
 attribute("dtype")(lambda a: a.dtype)
@@ -97,15 +106,23 @@ def _sample(x: Any) -> Any:
         return kind()
     if isinstance(x, Array):
         return np.empty((0,) * x.ndim, x.dtype)
-    return x.dtype.type() if is_number(x) else static(x, "a dtype")
+    return x.dtype.type() if is_number(x) else _type_given(static(x, "a dtype"))
+
+
+def _type_given(x: Any) -> Any:
+    return default_width(x) if isinstance(x, type) else x
 
 
 def _about_types(question: Callable[..., Any]) -> None:
     @function(question)
     def answer(*arguments: Any, **keywords: Any) -> Any:
         named = {name: _sample(value) for name, value in keywords.items()}
+        samples = list(map(_sample, arguments))
         with errors_at_run_time():
-            return question(*map(_sample, arguments), **named)
+            found = question(*samples, **named)
+        if question not in (np.result_type, np.promote_types):
+            return found
+        return narrowed(found, *(np.result_type(x) for x in samples if not python_type(x)))
 
 
 for _question in (

@@ -11,6 +11,7 @@ from ..frontend.arrays import Array
 from ..frontend.broadcasting import broadcast_shapes
 from ..frontend.checks import check, fail
 from ..frontend.integers import Int
+from ..frontend.scalars import promote
 from ..frontend.table import function
 from ..frontend.values import as_dtype, static
 from ._arguments import deliver
@@ -100,9 +101,7 @@ def _einsum(
         view = factors[0].arranged(output, sizes)
         return view if output else maps.element_at(view, (), ())
     dtypes = [factor.array.dtype for factor in factors]
-    dtype = as_dtype(
-        dtype, np.result_type(*dtypes, *([out.dtype] if isinstance(out, Array) else []))
-    )
+    dtype = as_dtype(dtype, promote(*dtypes, *([out.dtype] if isinstance(out, Array) else [])))
     casting = static(casting, "`casting`")
     for position, own in enumerate(dtypes):
         message = (

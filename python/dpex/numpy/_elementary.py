@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, libm, reinterpret, select
+from ..frontend.scalars import INT64, DType, Scalar, cast, libm, reinterpret, select
 from ..frontend.ufuncs import loop
 
 _ufunc: np.ufunc
@@ -49,22 +49,30 @@ def _modf(x: Scalar) -> Any:
     return np.copysign(select(np.isinf(x), 0, x - whole), x), whole
 
 
+def _format(x: Scalar) -> tuple[DType, int, int]:
+    """Give a float's integer twin, its bits of fraction, and the bias of its exponent."""
+    limits = np.finfo(x.dtype)
+    return np.dtype(f"i{x.dtype.itemsize}"), int(limits.nmant), int(limits.maxexp) - 1
+
+
 @loop(np.frexp, "f")
 def _frexp(x: Scalar) -> Any:
-    wide = cast(x, FLOAT64)
-    subnormal = abs(wide) < np.finfo(FLOAT64).smallest_normal
-    bits = reinterpret(select(subnormal, wide * 2.0**64, wide), INT64)
-    exponent = (bits >> 52 & 0x7FF) - select(subnormal, 1022 + 64, 1022)
-    fraction = reinterpret(bits & ~(0x7FF << 52) | 1022 << 52, FLOAT64)
+    whole, digits, bias = _format(x)
+    subnormal, field = abs(x) < np.finfo(x.dtype).smallest_normal, 2 * bias + 1
+    bits = reinterpret(select(subnormal, x * 2.0**64, x), whole)
+    exponent = (bits >> digits & field) - (bias - 1) - cast(subnormal, whole) * 64
+    fraction = reinterpret(bits & ~(field << digits) | bias - 1 << digits, x.dtype)
     ordinary = np.isfinite(x) & (x != 0)
-    return select(ordinary, fraction, wide), select(ordinary, exponent, 0)
+    return select(ordinary, fraction, x), select(ordinary, exponent, 0)
 
 
 @loop(np.ldexp, "f")
 def _ldexp(x: Scalar, places: Scalar) -> Any:
-    fraction, exponent = np.frexp(cast(x, FLOAT64))
-    total = np.minimum(np.maximum(cast(places, INT64), -4000), 4000) + exponent
-    total = np.minimum(np.maximum(total, -2000), 2000)
+    whole, digits, bias = _format(x)
+    fraction, exponent = np.frexp(x)
+    reach = 2 * (bias - 2)
+    total = np.minimum(np.maximum(cast(places, INT64), -2 * reach), 2 * reach) + exponent
+    total = cast(np.minimum(np.maximum(total, -reach), reach), whole)
     # Two factors reach all exponents, and only the second product can round.
-    first, second = (reinterpret(n + 1023 << 52, FLOAT64) for n in (total >> 1, total + 1 >> 1))
+    first, second = (reinterpret(n + bias << digits, x.dtype) for n in (total >> 1, total + 1 >> 1))
     return fraction * first * second

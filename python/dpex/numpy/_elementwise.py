@@ -10,11 +10,11 @@ from ..frontend.arrays import Array
 from ..frontend.checks import check, fail, refuse
 from ..frontend.maps import assign, elementwise
 from ..frontend.scalars import (
-    FLOAT64,
     Scalar,
     as_python,
     cast,
     coerce,
+    default_float,
     python_type,
     result_type,
     select,
@@ -93,7 +93,7 @@ def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
             return pair(element(x.real), element(x.imag))
         if digits >= 0:
             return np.rint(x * scale) / scale if x.dtype.kind == "f" else x
-        wide = x if x.dtype.kind == "f" else cast(x, FLOAT64)
+        wide = x if x.dtype.kind == "f" else cast(x, default_float())
         return cast(np.rint(wide / scale) * scale, x.dtype)
 
     result = elementwise(element, a)

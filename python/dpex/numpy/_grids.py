@@ -13,13 +13,20 @@ from ..frontend.integers import Int
 from ..frontend.maps import assign, element_at, elementwise, generate, shape_of
 from ..frontend.operators import operate
 from ..frontend.scalars import (
+    FLOAT32,
     FLOAT64,
     DType,
+    Scalar,
+    as_exact_float,
     cast,
+    default_float,
     dtype_of,
+    libm,
     nonzero,
+    promote,
     result_type,
     select,
+    spares_float64,
     to_int,
 )
 from ..frontend.table import function, functions
@@ -37,6 +44,29 @@ from ..frontend.values import (
 )
 from ._axes import along_axis, broadcast_arrays, moveaxis
 from ._reshaping import reshape
+
+
+def _in_two(x: Scalar) -> tuple[Scalar, Scalar]:
+    high = cast(x, FLOAT32)
+    return high, cast(x - high, FLOAT32)
+
+
+def _float32_steps(first: Scalar, final: Scalar, step: Scalar, count: Int, last: Int) -> Any:
+    """Round ``first + k * step`` to float32. The host splits each float64 into two of those."""
+    (start, start_rest), (each, each_rest) = _in_two(first), _in_two(step)
+    end = cast(final, FLOAT32)
+
+    def element(point: Point) -> Any:
+        k = cast(point[0], FLOAT32)
+        distance = k * each
+        total = distance + start
+        added = total - distance
+        lost = (distance - (total - added)) + (start - added) + libm("fma", k, each, -distance)
+        value = total + (lost + (k * each_rest + start_rest))
+        value = select(np.isfinite(value), value, libm("fma", k, each, start))
+        return select(integers.equal(point[0], last), end, value)
+
+    return generate((count,), element)
 
 
 @function(np.linspace)
@@ -71,7 +101,11 @@ def _linspace(
         value = select(integers.equal(point[0], last), final, value)
         return cast(np.floor(value) if target.kind in "iu" else value, target)
 
-    samples = moveaxis(generate((count, *shape), element), 0, axis)
+    if natural == FLOAT64 and not shape and spares_float64(target):
+        ends = (cast(as_number(x), natural) for x in (start, stop))
+        samples = moveaxis(_float32_steps(*ends, step, count, last), 0, axis)
+    else:
+        samples = moveaxis(generate((count, *shape), element), 0, axis)
     if not static(retstep, "`retstep`"):
         return samples
     refuse_unless(not shape or integers.less(0, gaps), "between arrays, `retstep` needs two points")
@@ -90,7 +124,9 @@ def _logspace(
 ) -> Array:
     if shape_of(base := as_operand(base)):
         refuse("an array as the base of `numpy.logspace` is not supported")
-    powers = call_ufunc(np.power, base, _linspace(start, stop, num, endpoint, axis=axis))
+    narrow = FLOAT32 if dtype is not None and spares_float64(as_dtype(dtype)) else None
+    exponents = _linspace(start, stop, num, endpoint, dtype=narrow, axis=axis)
+    powers = call_ufunc(np.power, base, exponents)
     return maps.copy(powers, as_dtype(dtype, powers.dtype))
 
 
@@ -99,11 +135,11 @@ def _geomspace(
     start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None
 ) -> Any:
     first, final = as_operand(start), as_operand(stop)
-    natural = np.result_type(dtype_of(first), dtype_of(final), FLOAT64)
+    natural = promote(dtype_of(first), dtype_of(final), default_float())
     target = as_dtype(dtype, natural)
     if shape_of(first) or shape_of(final) or "c" in (natural.kind, target.kind):
         refuse("`numpy.geomspace` is supported only between two real numbers")
-    first, final = cast(as_number(first), FLOAT64), cast(as_number(final), FLOAT64)
+    first, final = cast(as_number(first), natural), cast(as_number(final), natural)
     check(
         nonzero((first != 0) & (final != 0)), ValueError, "Geometric sequence cannot include zero"
     )
@@ -148,14 +184,14 @@ def _dense_grid(lines: Sequence[Array], dtype: DType) -> Array:
 
 @function(np.indices)
 def _indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
-    target = as_dtype(dtype, FLOAT64)
+    target = as_dtype(dtype, default_float())
     lines = [_counting(size, target) for size in as_shape(dimensions)]
     return _sparse_grid(lines) if static(sparse, "`sparse`") else _dense_grid(lines, target)
 
 
 @function(np.fromfunction)
 def _fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
-    sizes, target = as_shape(shape), as_dtype(dtype, FLOAT64)
+    sizes, target = as_shape(shape), as_dtype(dtype, default_float())
     if not callable(function) or isinstance(function, type):
         refuse("`numpy.fromfunction` needs a function", "Use a lambda.")
     return function(*generate(sizes, lambda p: tuple(cast(i, target) for i in p)), **kwargs)
@@ -183,7 +219,7 @@ def _line(bounds: Sequence[Any], dtype: DType, *, clamped: bool = False) -> Arra
     elif all(dtype_of(x).kind in "bi" for x in (span, step)):
         count = -to_int(operate(operator.floordiv, -to_int(span), to_int(step)))
     else:
-        count = to_int(np.ceil(cast(operate(operator.truediv, span, step), FLOAT64)))
+        count = to_int(np.ceil(as_exact_float(operate(operator.truediv, span, step))))
     [size] = as_shape(integers.maximum(count, 0) if clamped else count)
     return as_array(generate((size,), lambda p: cast(cast(p[0], dtype) * step + start, dtype)))
 

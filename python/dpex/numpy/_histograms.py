@@ -9,26 +9,30 @@ import numpy as np
 
 from ..frontend import integers, maps, sorting, table, views
 from ..frontend.arrays import Array, Point, c_order, dense_strides
-from ..frontend.builder import Bit, all_of
+from ..frontend.builder import Bit, all_of, negate
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.counting import tally
 from ..frontend.integers import Int
 from ..frontend.iteration import Range
 from ..frontend.lists import tracked
+from ..frontend.operators import operate
 from ..frontend.scalars import (
     BOOL,
     FLOAT16,
-    FLOAT64,
     INT64,
     DType,
     Number,
     Scalar,
+    as_exact_float,
     cast,
+    default_float,
     is_number,
     nonzero,
+    promote,
     result_type,
     select,
     to_int,
+    working_float,
 )
 from ..frontend.table import function
 from ..frontend.values import as_array, as_index, as_number, definite, is_index
@@ -41,6 +45,11 @@ type _Place = tuple[Int, Bit]
 """A bin, and whether the element lies in any."""
 
 _BINS_MISMATCH = "The dimension of bins must be equal to the dimension of the sample x."
+
+
+def _as_default(terms: Array | None) -> DType:
+    """Give the dtype for sums that NumPy always makes in float64."""
+    return default_float() if terms is None else promote(terms.dtype, default_float())
 
 
 def _require_real_weights(weights: Array, size: Int) -> None:
@@ -70,7 +79,7 @@ def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Array:
     def entry(i: Int) -> tuple[Int, Number]:
         return to_int(cast(x.load([i]), INT64)), 1 if weights is None else weights.load([i])
 
-    return tally(x.size, bins, entry, INT64 if weights is None else FLOAT64)
+    return tally(x.size, bins, entry, INT64 if weights is None else _as_default(weights))
 
 
 def _as_samples(a: Any) -> Array:
@@ -102,8 +111,8 @@ def _limits(samples: Array, given: Any) -> tuple[Number, Number]:
         pair = _as_items(given, 2, "the range must be a pair of numbers")
         first, last = (as_number(definite(limit)) for limit in pair)
         message = "max must be larger than min in range parameter."
-        check(nonzero(~(cast(first, FLOAT64) > cast(last, FLOAT64))), ValueError, message)
-    finite = np.isfinite(cast(first, FLOAT64)) & np.isfinite(cast(last, FLOAT64))
+        check(negate(nonzero(operate(operator.gt, first, last))), ValueError, message)
+    finite = np.isfinite(as_exact_float(first)) & np.isfinite(as_exact_float(last))
     source = "autodetected" if given is None else "supplied"
     check(nonzero(finite), ValueError, "{} range is not finite", source)
     return first, last
@@ -143,7 +152,7 @@ def _count_of(edges: Array) -> Int:
 
 def _place_by_search(edges: Array, x: Scalar) -> _Place:
     """The last bin holds both its edges."""
-    x, bins = cast(x, np.result_type(x.dtype, edges.dtype)), _count_of(edges)
+    x, bins = cast(x, promote(x.dtype, edges.dtype)), _count_of(edges)
     index = sorting.search(edges, x, right=True) - 1 - to_int(x == edges.load([bins]))
     return index, all_of(integers.at_most(0, index), integers.less(index, bins))
 
@@ -201,11 +210,13 @@ def _histogram(
         index, inside = _place_by_division(edges, *ends, x) if even else _place_by_search(edges, x)
         return integers.select(inside, index, count), 1 if weights is None else weights.load([i])
 
-    wide = np.result_type(dtype, FLOAT64) if dtype.kind in "fc" else dtype
+    wide = working_float(dtype) if dtype.kind in "fc" else dtype
     counts = maps.copy(tally(samples.size, count, entry, wide), dtype)
     if not as_flag(density, "density"):
         return counts, edges
-    widths = maps.generate((count,), lambda point: cast(_width(edges, point[0]), FLOAT64))
+    widths = maps.generate(
+        (count,), lambda point: cast(_width(edges, point[0]), _as_default(edges))
+    )
     return counts / widths / reduce_with(np.add, counts), edges
 
 
@@ -234,7 +245,7 @@ def _count_in_grid(
     def edges_for(samples: Array, bins: Any, limits: Any) -> Array:
         if (edges := _given_edges(bins)) is not None:
             return edges
-        if limits is None and inexact(dtype) != FLOAT64:
+        if limits is None and inexact(dtype).itemsize < default_float().itemsize:
             message = f"a histogram of no {dtype} numbers needs a `range`"
             refuse_unless(integers.less(0, size), message)
         return _equal_edges(_limits(samples, limits), bins)
@@ -253,7 +264,7 @@ def _count_in_grid(
             index, inside = index + place * stride, all_of(inside, found)
         return integers.select(inside, index, cells), 1 if weights is None else weights.load([i])
 
-    flat = tally(size, cells, entry, FLOAT64)
+    flat = tally(size, cells, entry, _as_default(weights))
     counts = views.restride(flat, shape, strides)
     if not as_flag(density, "density"):
         return counts, edges

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError, _linalg
 
-from ..frontend import integers, maps, views
+from ..frontend import float64, integers, maps, views
 from ..frontend.arrays import Array, Shape, allocate
 from ..frontend.broadcasting import broadcast_shapes
 from ..frontend.builder import all_of
@@ -14,11 +14,25 @@ from ..frontend.checks import check, refuse, refuse_unless
 from ..frontend.control import branch, loop_while
 from ..frontend.integers import Int, equal, less
 from ..frontend.routines import call_routine
-from ..frontend.scalars import FLOAT64, INT32, INT64, DType, cast, nonzero, part_dtype, select
+from ..frontend.scalars import (
+    COMPLEX64,
+    FLOAT64,
+    INT32,
+    INT64,
+    DType,
+    cast,
+    is_number,
+    nonzero,
+    part_dtype,
+    promote,
+    select,
+    working_float,
+)
 from ..frontend.table import function
-from ..frontend.values import as_index, as_number, static
+from ..frontend.values import as_index, as_number, as_operand, static
 from ._contraction import Factor, in_dtype
 from ._products import array_of, conjugated, matmul
+from ._reductions import inexact
 
 
 def _matrices(a: Any) -> Array:
@@ -42,9 +56,15 @@ class _Problem:
             supported = operand.dtype != np.float16
             check(supported, TypeError, "array type float16 is unsupported in linalg")
         self.stack = broadcast_shapes(*(x.shape[:-2] for x in operands))
-        self.dtype = np.result_type(*(x.dtype if x.dtype.kind in "fc" else float for x in operands))
+        self.dtype = promote(*(inexact(x.dtype) for x in operands))
         self._work = np.result_type(self.dtype, FLOAT64)
-        self._operands = [self._stacked(in_dtype(x, self._work)) for x in operands]
+        self._avoids_float64 = working_float(self.dtype) != self._work
+        self._operands = [self._stacked(self._widened(x)) for x in operands]
+
+    def _widened(self, operand: Array) -> Array:
+        if self._avoids_float64:
+            return float64.widened(operand, self.dtype, self._work)
+        return in_dtype(operand, self._work)
 
     def _stacked(self, matrices: Array) -> Array:
         shape = self.stack + matrices.shape[-2:]
@@ -63,7 +83,10 @@ class _Problem:
 
     def result(self, output: Array) -> Any:
         """Give an output in the operands' precision, and as a scalar if it has no axis."""
-        dtype = self.dtype if output.dtype.kind == "c" else part_dtype(self.dtype)
+        real = part_dtype(self.dtype)
+        dtype = promote(real, COMPLEX64) if output.dtype.kind == "c" else real
+        if self._avoids_float64:
+            return float64.rounded(output, dtype)
         return in_dtype(output, dtype) if output.ndim else cast(output.load(()), dtype)
 
 
@@ -134,7 +157,7 @@ def _general_eigen(a: Any, *, vectors: bool) -> list[Any]:
     info = problem.run("eig", "V" * vectors, *outputs)
     check(integers.at_most(0, info), LinAlgError, "Array must not contain infs or NaNs")
     check(equal(info, 0), LinAlgError, "Eigenvalues did not converge")
-    return [in_dtype(output, np.result_type(problem.dtype, 1j)) for output in outputs]
+    return list(map(problem.result, outputs))
 
 
 function(np.linalg.eig)(lambda a: _linalg.EigResult(*_general_eigen(a, vectors=True)))
@@ -251,7 +274,7 @@ def _pinv(a: Any, rcond: Any = None, *, rtol: Any = ...) -> Any:
         message = "the pseudo-inverse of an empty integer matrix is not supported"
         refuse_unless(less(0, integers.minimum(*a.shape[-2:])), message, "Convert it to float.")
     u, s, vh = _svd(conjugated(a), full_matrices=False)
-    cutoff = _with_axis(array_of(rcond) * _largest(s))
+    cutoff = _with_axis(as_operand(rcond) * _largest(s))
     reciprocals = maps.elementwise(lambda x, least: select(x > least, 1 / x, 0), s, cutoff)
     return matmul(_swapped(vh), _with_axis(reciprocals) * _swapped(u))
 
@@ -264,8 +287,8 @@ def _matrix_rank(A: Any, tol: Any = None, *, rtol: Any = None) -> Any:  # noqa: 
         refuse("`numpy.linalg.matrix_rank` is supported only for matrices", "Use numpy.any.")
     s = _svdvals(a)
     if tol is None:
-        tol = _largest(s) * (_usual_tolerance(a, s.dtype) if rtol is None else array_of(rtol))
-    above, zero = s > _with_axis(tol), cast(0, INT64)
+        tol = _largest(s) * (_usual_tolerance(a, s.dtype) if rtol is None else as_operand(rtol))
+    above, zero = s > (tol if is_number(tol) else _with_axis(tol)), cast(0, INT64)
     return maps.reduce(
         above, [above.ndim - 1], lambda x, _: [x], (zero,), lambda x, y: [x[0] + y[0]]
     )
@@ -282,8 +305,9 @@ def _cond(x: Any, p: Any = None) -> Any:
     s = _svdvals(maps.elementwise(lambda x: select(np.isfinite(x), x, 0), a))
     largest, smallest = (views.take(s, s.ndim - 1, k) for k in (0, s.shape[-1] - 1))
     # Zero for a finite matrix, and else the infinity or the NaN that is the answer.
+    zero = cast(0, s.dtype)
     flaws = maps.elementwise(
-        lambda x: cast(select(np.isnan(x), np.nan, select(np.isinf(x), np.inf, 0)), s.dtype), a
+        lambda x: select(np.isnan(x), np.nan, select(np.isinf(x), np.inf, zero)), a
     )
 
     def answer(ratio: Any, flaw: Any) -> Any:

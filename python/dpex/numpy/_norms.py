@@ -1,5 +1,6 @@
 """Norms of vectors and matrices."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +10,10 @@ from ..frontend import maps, table, views
 from ..frontend.arrays import Array
 from ..frontend.checks import fail
 from ..frontend.control import branch
-from ..frontend.scalars import FLOAT64, cast, nonzero, part_dtype
+from ..frontend.operators import operate
+from ..frontend.scalars import cast, default_float, part_dtype
 from ..frontend.table import function
-from ..frontend.values import as_array, as_axes, as_number, definite, static
+from ..frontend.values import as_array, as_axes, as_number, definite, static, truth
 from ._arguments import as_flag
 from ._reductions import reduce_with
 from ._statistics import squared_magnitude
@@ -19,7 +21,7 @@ from ._statistics import squared_magnitude
 
 def _as_inexact(x: Any) -> Array:
     array = as_array(definite(x))
-    return array if array.dtype.kind in "fc" else maps.copy(array, FLOAT64)
+    return array if array.dtype.kind in "fc" else maps.copy(array, default_float())
 
 
 def _vector_norm(x: Any, order: Any, axes: Sequence[int], keepdims: bool) -> Any:
@@ -30,7 +32,7 @@ def _vector_norm(x: Any, order: Any, axes: Sequence[int], keepdims: bool) -> Any
         return reduce_with(ufunc, terms, tuple(axes), real, keepdims=keepdims, initial=initial)
 
     def is_order(value: float) -> Any:
-        return nonzero(cast(order, FLOAT64) == value)
+        return truth(operate(operator.eq, order, value))
 
     def general() -> Any:
         power = cast(order, real)

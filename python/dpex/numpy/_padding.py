@@ -11,7 +11,7 @@ from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.iteration import unpack
 from ..frontend.maps import assign, generate
-from ..frontend.scalars import INT64, cast, dtype_of, to_int
+from ..frontend.scalars import INT64, cast, dtype_of, spares_float64, to_int
 from ..frontend.table import function, functions
 from ..frontend.values import (
     as_array,
@@ -100,7 +100,8 @@ def _statistic(mode: str, filled: Array, axis: int, side: int, length: Any) -> A
 def _ramp(filled: Array, axis: int, side: int, end: Any, width: Int) -> Any:
     edge = views.take(filled, axis, side * (filled.shape[axis] - 1))
     options = {"endpoint": False, "dtype": filled.dtype, "axis": axis}
-    ramp = functions[np.linspace].call([cast(end, dtype_of(end)), edge, width], options)
+    start = cast(end, filled.dtype if spares_float64(filled.dtype) else dtype_of(end))
+    ramp = functions[np.linspace].call([start, edge, width], options)
     return views.narrow(ramp, axis, width - 1, width, -1) if side else ramp
 
 

@@ -9,7 +9,7 @@ from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, allocate
 from ..frontend.checks import check, refuse, refuse_unless
 from ..frontend.control import branch, loop
-from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, result_type
+from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, default_float, promote, result_type
 from ..frontend.table import function, functions
 from ..frontend.values import as_array, as_index, as_shape, static
 from ._arguments import as_flag, as_strong
@@ -67,7 +67,7 @@ def _polyint(p: Any, m: Any = 1, k: Any = None) -> Any:
     message = "k must be a scalar or a rank-1 array of length 1 or >m."
     check(count == 1 or count >= times, ValueError, message)
     if count == 1 and times > 1:
-        constants = constants * np.float64(1)
+        constants = constants * default_float().type(1)
     for step in range(times):
         p = concatenate([p / _countdown(p.size), views.narrow(constants, 0, step % count, 1)])
     return p
@@ -94,7 +94,7 @@ def _vander(x: Any, N: Any = None, increasing: Any = False) -> Array:  # noqa: N
     x, rising = as_array(x), as_flag(increasing, "increasing")
     check(x.ndim == 1, ValueError, "x must be a one-dimensional array or sequence.")
     shape = as_shape((x.size, x.size if N is None else N))
-    result = allocate(shape, np.promote_types(x.dtype, INT64))
+    result = allocate(shape, promote(x.dtype, INT64))
 
     def fill_row(point: Point) -> None:
         def step(k: Any, power: Scalar) -> Any:

@@ -11,7 +11,7 @@ from ..frontend.broadcasting import broadcast_shapes
 from ..frontend.builder import all_of, any_of
 from ..frontend.checks import Field, check, errors_at_run_time, fail, refuse, refuse_unless
 from ..frontend.integers import Int, equal
-from ..frontend.scalars import INT64, UINT64, DType, cast
+from ..frontend.scalars import INT64, UINT64, DType, cast, promote
 from ..frontend.table import function, method
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_axes, as_dtype, as_index, definite, static
@@ -57,7 +57,7 @@ def _over_stacks(
         factors.append(Factor(array, [*range(-len(stack), 0), *core]))
     stack = broadcast_shapes(*stacks)
     sizes.update(enumerate(stack, -len(stack)))
-    dtype = as_dtype(dtype, np.result_type(*(array.dtype for array in operands)))
+    dtype = as_dtype(dtype, promote(*(array.dtype for array in operands)))
     for array in operands:
         if not np.can_cast(array.dtype, dtype, "same_kind"):
             message = "Cannot cast ufunc '{}' input from {} to {} with casting rule 'same_kind'"
@@ -127,7 +127,7 @@ def _over_pairs(a: Array, b: Array, pairs: Sequence[tuple[int, int]], message: s
         right[j] = i
     output = [k for k in range(len(sizes)) if (k < a.ndim) != (k in right)]
     factors = Factor(a, range(a.ndim)), Factor(b, right)
-    return contract(factors, output, sizes, np.result_type(a.dtype, b.dtype))
+    return contract(factors, output, sizes, promote(a.dtype, b.dtype))
 
 
 @function(np.dot)
@@ -252,7 +252,7 @@ def _cross(
         message += "and {} dimensional instead."
         check(equal(length, 3), ValueError, message, a.shape[-1], b.shape[-1])
     stack: Shape = broadcast_shapes(a.shape[:-1], b.shape[:-1])
-    dtype: DType = np.result_type(a.dtype, b.dtype)
+    dtype: DType = promote(a.dtype, b.dtype)
     result = allocate((*stack, 3), dtype)
 
     def visit(point: Point) -> None:

@@ -1,6 +1,5 @@
 """Medians and quantiles, which are read from a sorted copy."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -13,17 +12,20 @@ from ..frontend.control import branch
 from ..frontend.integers import Int
 from ..frontend.scalars import (
     FLOAT32,
-    FLOAT64,
     INT64,
+    DType,
     Number,
     cast,
+    default_float,
+    dtype_of,
+    is_number,
     nonzero,
     python_type,
     select,
     to_int,
 )
 from ..frontend.table import function
-from ..frontend.values import as_array, as_axes, definite, static
+from ..frontend.values import as_array, as_axes, as_number, definite, static
 from ._arguments import as_flag, deliver
 from ._reductions import count_along, inexact, reduce_with
 from ._sorting import merge_axes
@@ -117,26 +119,33 @@ _BLENDING: dict[str, Callable[[Int, Number], Number]] = {
 }
 
 
-def _quantile_of(line: Array, q: Number, method: str, *, weak: bool) -> Number:
-    """Read one quantile. A ``weak`` one is a Python number, which does not widen the result."""
-    n = line.size
+def _reader(n: Int, q: Number, method: str, weak: DType | None) -> Callable[[Array], Number]:
+    """Work out where a quantile lies among ``n`` elements, and give a function that reads it.
 
-    def at(position: Number) -> Number:
-        index = to_int(cast(position, INT64))
-        return line.load([integers.maximum(integers.minimum(index, n - 1), 0)])
+    A Python number does not widen the result, whose dtype is then ``weak``.
+    """
 
-    q = q if q.dtype.kind == "f" else cast(q, FLOAT64)
+    def index_of(position: Number) -> Int:
+        return integers.maximum(integers.minimum(to_int(cast(position, INT64)), n - 1), 0)
+
+    q = q if q.dtype.kind == "f" else cast(q, default_float())
     if method in _PICKING:
-        return at(_PICKING[method](n, q))
+        index = index_of(_PICKING[method](n, q))
+        return lambda line: line.load([index])
     position = _BLENDING[method](n, q)
     below = np.floor(position)
-    share = position - below
+    exact = position - below
     if method == "averaged_inverted_cdf":
-        share = cast(select(share == 0, 0.5, 1.0), share.dtype)
-    share, rest = (dataclasses.replace(x, python=weak) for x in (share, 1 - share))
-    low, high = at(below), at(below + 1)
-    # Going from the nearer end gives that end exactly.
-    return select(share < 0.5, low + (high - low) * share, high - (high - low) * rest)
+        exact = select(exact == 0, cast(0.5, exact.dtype), 1.0)
+    share, rest = (x if weak is None else cast(x, weak) for x in (exact, 1 - exact))
+    indices, nearer_low = (index_of(below), index_of(below + 1)), exact < 0.5
+
+    def read(line: Array) -> Number:
+        low, high = (line.load([index]) for index in indices)
+        # Going from the nearer end gives that end exactly.
+        return select(nearer_low, low + (high - low) * share, high - (high - low) * rest)
+
+    return read
 
 
 def _quantile_function(whole: int, *, skips_nan: bool) -> Callable[..., Any]:
@@ -151,27 +160,35 @@ def _quantile_function(whole: int, *, skips_nan: bool) -> Callable[..., Any]:
     ) -> Any:
         a, method = as_array(definite(a)), static(method, "`method`")
         check(a.dtype.kind != "c", TypeError, "a must be an array of real numbers")
-        weak, levels = python_type(definite(q)) in (int, float), as_array(definite(q))
-        levels = levels if whole == 1 else as_array(levels / whole)
-        valid = nonzero(reduce_with(np.logical_and, (levels >= 0) & (levels <= 1), None))
+        q = definite(q)
+        weak = inexact(a.dtype) if python_type(q) in (int, float) else None
+        levels: Any = cast(q, dtype_of(q)) if is_number(q) else as_array(q)
+        levels = levels if whole == 1 else levels / whole
+        inside, leading = (levels >= 0) & (levels <= 1), maps.shape_of(levels)
+        valid = nonzero(reduce_with(np.logical_and, inside, None) if leading else inside)
         noun = "Quantiles" if whole == 1 else "Percentiles"
         check(valid, ValueError, "{} must be in the range [0, {}]", noun, whole)
-        check(levels.ndim <= 2, ValueError, "q must be a scalar or 1d")
+        check(len(leading) <= 2, ValueError, "q must be a scalar or 1d")
         if method not in _PICKING | _BLENDING:
             fail(ValueError, "'{}' is not a valid method", str(method))
         if method == "linear" and levels.dtype.kind != "f":
             method = "lower"
-        filled = integers.less(0, count_along(a, as_axes(axis, a.ndim)))
+        size = count_along(a, as_axes(axis, a.ndim))
+        filled = integers.less(0, size)
         if not skips_nan:
             check(filled, IndexError, "index -1 is out of bounds for axis 0 with size 0")
-        elif levels.ndim or a.dtype.kind != "f" or not weak:
+        elif leading or a.dtype.kind != "f" or weak is None:
             # NumPy then gives a mean, which has another shape or dtype.
             refuse_unless(filled, "these quantiles of an empty array are not supported")
+        # One place for all groups is found outside the kernel, which then needs no float64.
+        shared = None if leading or skips_nan else _reader(size, as_number(levels), method, weak)
 
         def statistic(line: Array, point: Point) -> Number:
-            return _quantile_of(line, levels.load(point), method, weak=weak)
+            if shared is not None:
+                return shared(line)
+            return _reader(line.size, maps.element_at(levels, leading, point), method, weak)(line)
 
-        result = _of_sorted(a, axis, keepdims, levels.shape, statistic, skips_nan=skips_nan)
+        result = _of_sorted(a, axis, keepdims, leading, statistic, skips_nan=skips_nan)
         return deliver(result, out)
 
     return quantile

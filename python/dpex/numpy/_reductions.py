@@ -13,14 +13,15 @@ from ..frontend.control import branch, loop
 from ..frontend.integers import Int
 from ..frontend.scalars import (
     BOOL,
-    FLOAT64,
     INT64,
     DType,
     Number,
     Scalar,
     as_python,
     cast,
+    default_float,
     folded,
+    narrowed,
     nonzero,
     select,
 )
@@ -47,7 +48,7 @@ def count_along(a: Array, axes: Sequence[int]) -> Int:
 
 
 def inexact(dtype: DType) -> DType:
-    return dtype if dtype.kind in "fc" else FLOAT64
+    return dtype if dtype.kind in "fc" else default_float()
 
 
 def as_mask(where: Any, a: Array) -> Callable[[Point], Number] | None:
@@ -78,7 +79,7 @@ def reduction_dtype(ufunc: np.ufunc, given: DType, dtype: Any, out: Any) -> DTyp
         found = ufunc.resolve_dtypes(
             operands, signature=signature, casting="unsafe", reduction=True
         )
-    return as_dtype(found[0])
+    return as_dtype(narrowed(found[0], *operands, *signature))
 
 
 def _neutral(ufunc: np.ufunc, dtype: DType) -> Scalar:

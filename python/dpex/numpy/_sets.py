@@ -11,7 +11,7 @@ from ..frontend.builder import Bit, all_of, any_of, negate
 from ..frontend.checks import refuse
 from ..frontend.control import branch, loop
 from ..frontend.integers import Int
-from ..frontend.scalars import BOOL, INT64, Number, Scalar, cast, nonzero, select, to_int
+from ..frontend.scalars import BOOL, INT64, Number, Scalar, cast, nonzero, promote, select, to_int
 from ..frontend.table import function
 from ..frontend.values import as_array, as_axis, definite
 from ._arguments import as_flag
@@ -119,7 +119,7 @@ def _isin(
     element: Any, test_elements: Any, assume_unique: Any = False, invert: Any = False
 ) -> Array:
     values, members = as_array(definite(element)), as_array(definite(test_elements))
-    dtype = np.result_type(values.dtype, members.dtype)
+    dtype = promote(values.dtype, members.dtype)
     if dtype.kind == "f" and "f" not in (values.dtype.kind, members.dtype.kind):
         refuse(f"`numpy.isin` is not supported for {values.dtype} and {members.dtype}")
     [ordered] = sorting.sort(flat_for_reading(members))

@@ -11,15 +11,17 @@ from ..frontend.checks import check, fail, refuse
 from ..frontend.control import branch
 from ..frontend.integers import Int, maximum, minimum
 from ..frontend.scalars import (
-    FLOAT64,
     INT64,
     DType,
     Number,
     Scalar,
     boolean,
     cast,
+    default_float,
     dtype_of,
     nonzero,
+    part_dtype,
+    promote,
     select,
     to_int,
 )
@@ -64,9 +66,10 @@ def _interp(
     check(same, ValueError, "fp and xp are not of the same length.")
     usable = any_of(integers.less(0, knots.size), integers.equal(points.size, 0))
     check(usable, ValueError, "array of sample points is empty")
-    dtype = np.result_type(values.dtype, FLOAT64)
+    dtype = promote(points.dtype, knots.dtype, values.dtype, default_float())
+    real = part_dtype(dtype)
     if (period := definite(period)) is not None:
-        period = abs(cast(as_number(period), FLOAT64))
+        period = abs(cast(as_number(period), real))
         check(nonzero(period), ValueError, "period must be a non-zero value")
         knots, values = _one_period(knots, values, period)
         left = right = None
@@ -76,11 +79,11 @@ def _interp(
     last = knots.size - 1
 
     def element(point: Point) -> Number:
-        at = cast(points.load(point), FLOAT64)
+        at = cast(points.load(point), real)
         at = at if period is None else at % period
         passed = sorting.search(knots, at, right=True)
         ends = maximum(passed - 1, 0), minimum(passed, last)
-        x0, x1 = (cast(knots.load([k]), FLOAT64) for k in ends)
+        x0, x1 = (cast(knots.load([k]), real) for k in ends)
         y0, y1 = (cast(values.load([k]), dtype) for k in ends)
         y = select((at == x0) | boolean(integers.equal(*ends)), y0, _between(at, x0, x1, y0, y1))
         for beyond, fill in zip((at < x0, at > x1), outside, strict=True):
@@ -100,7 +103,7 @@ def _convolution(a: Array, v: Array, mode: Any, *, late: Bit = False) -> Array:
     mode = {0: "valid", 1: "same", 2: "full"}.get(mode, mode)
     message = "mode must be one of 'valid', 'same', or 'full' (got '{}')"
     check(mode in ("valid", "same", "full"), ValueError, message, str(mode))
-    dtype = np.result_type(a.dtype, v.dtype)
+    dtype = promote(a.dtype, v.dtype)
     a, v = _dense(a, dtype), _dense(v, dtype)
     signal, taps = branch(integers.at_most(v.size, a.size), lambda: (a, v), lambda: (v, a))
     overhang = maximum(taps.size - 1, 0)

@@ -11,7 +11,21 @@ from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, errors_at_run_time, fail, refuse
 from ..frontend.control import loop
 from ..frontend.integers import Int
-from ..frontend.scalars import BOOL, FLOAT64, INT64, Number, Scalar, cast, nonzero, to_int
+from ..frontend.scalars import (
+    BOOL,
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT32,
+    INT64,
+    Number,
+    Scalar,
+    cast,
+    narrowed,
+    nonzero,
+    promote,
+    to_int,
+    working_float,
+)
 from ..frontend.table import function, method
 from ..frontend.values import as_array, as_axis, as_index, definite, static
 from ._arguments import as_flag, same_shape
@@ -171,7 +185,7 @@ def as_vector(x: Any) -> Array:
 
 
 def _search_each(ordered: Array, values: Array, finish: Any, *, right: bool) -> Any:
-    dtype = np.result_type(ordered.dtype, values.dtype)
+    dtype = promote(ordered.dtype, values.dtype)
 
     def element(point: Point) -> Scalar:
         position = sorting.search(ordered, cast(values.load(point), dtype), right=right)
@@ -216,7 +230,7 @@ def any_neighbours(vector: Array, relation: np.ufunc) -> Number:
 def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
     x, bins = as_array(definite(x)), as_vector(bins)
     check("c" not in (x.dtype.kind, bins.dtype.kind), TypeError, "x may not be complex")
-    wide = maps.copy(bins, FLOAT64)
+    wide = bins if bins.dtype.kind == "f" else maps.copy(bins, working_float(FLOAT32))
     rises, falls = any_neighbours(wide, np.less), any_neighbours(wide, np.greater)
     message = "bins must be monotonically increasing or decreasing"
     check(nonzero(~(rises & falls)), ValueError, message)
@@ -234,4 +248,4 @@ def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
 def _sort_complex(a: Any) -> Array:
     ordered = _sorted_along(a, -1, indices=False)
     narrow = ordered.dtype == np.complex64 or ordered.dtype.char in "bhBH"
-    return maps.copy(ordered, np.dtype(np.complex64 if narrow else np.complex128))
+    return maps.copy(ordered, COMPLEX64 if narrow else narrowed(COMPLEX128, ordered.dtype))

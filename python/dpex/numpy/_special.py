@@ -10,7 +10,16 @@ import numpy as np
 
 from ..frontend.checks import errors_at_run_time, refuse
 from ..frontend.maps import elementwise
-from ..frontend.scalars import FLOAT64, Scalar, cast, dtype_of, libm, python_type, select
+from ..frontend.scalars import (
+    Scalar,
+    cast,
+    dtype_of,
+    libm,
+    narrowed,
+    python_type,
+    select,
+    working_float,
+)
 from ..frontend.table import function
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_operand
@@ -30,7 +39,7 @@ def _real(name: str, x: Any) -> Any:
 
 
 def _ufunc(name: str, element: Callable[..., Any]) -> None:
-    """Enter a function of float64 numbers. SciPy chooses the dtype that it is rounded to."""
+    """Enter a function of floats. SciPy chooses the dtype that it is rounded to."""
 
     @function(f"scipy.special.{name}")
     def implementation(*x: Any, out: Any = None) -> Any:
@@ -40,8 +49,8 @@ def _ufunc(name: str, element: Callable[..., Any]) -> None:
         operands = [_real(name, operand) for operand in x]
         samples = [(python_type(v) or dtype_of(v).type)(1) for v in operands]
         with errors_at_run_time():
-            dtype = original(*samples).dtype
-        wide = dtype if name in _ACCURATE_IN_ANY_FLOAT else FLOAT64
+            dtype = narrowed(original(*samples).dtype, *map(dtype_of, operands))
+        wide = dtype if name in _ACCURATE_IN_ANY_FLOAT else working_float(dtype)
 
         def rounded(*numbers: Any) -> Scalar:
             return cast(element(*(cast(cast(v, dtype), wide) for v in numbers)), dtype)

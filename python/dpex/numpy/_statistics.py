@@ -12,14 +12,16 @@ from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.scalars import (
     FLOAT16,
     FLOAT32,
-    FLOAT64,
     INT64,
     DType,
     Number,
     Scalar,
     cast,
+    default_float,
+    dtype_of,
     nonzero,
     part_dtype,
+    promote,
     result_type,
     select,
 )
@@ -27,6 +29,15 @@ from ..frontend.table import function, method
 from ..frontend.values import as_array, as_axes, as_number, as_operand, definite
 from ._arguments import as_flag, as_output, deliver, same_shape
 from ._reductions import as_mask, count_along, inexact, reduce_with, reduction_dtype, require_within
+
+
+def _as_divisor(count: Number, total: Scalar) -> Scalar:
+    """NumPy divides in float64, and rounds. For counts up to 2**24, float32 gives the same."""
+    return cast(count, promote(part_dtype(inexact(total.dtype)), FLOAT32))
+
+
+def _share(total: Scalar, count: Number) -> Number:
+    return total / _as_divisor(count, total)
 
 
 class _Sample:
@@ -42,7 +53,7 @@ class _Sample:
         if (target := as_output(out)) is not None and target.dtype.kind not in "fc":
             refuse(f"an `out` of {target.dtype} is not supported for a mean or a variance")
         if dtype is None and self.array.dtype.kind in "biu":
-            return FLOAT64
+            return default_float()
         found = reduction_dtype(np.add, terms, dtype, out)
         if self.skips_nan and found.kind not in "fc":
             fail(TypeError, "If a is inexact, then dtype must be inexact")
@@ -82,7 +93,7 @@ class _Sample:
 
     def mean(self, dtype: Any, out: Any = None, *, keepdims: bool) -> Any:
         dtype = self.dtype_of_sum(self.array.dtype, dtype, out)
-        return self.add_up(lambda x, _: x, dtype, np.divide, out, keepdims=keepdims)
+        return self.add_up(lambda x, _: x, dtype, _share, out, keepdims=keepdims)
 
 
 def _mean_function(*, skips_nan: bool) -> Callable[..., Any]:
@@ -146,8 +157,11 @@ def _spread_function(last: Callable[[Any], Any], *, skips_nan: bool) -> Callable
             return squared_magnitude(x - maps.element_at(centre, a.shape, point))
 
         def finish(total: Scalar, count: Scalar) -> Number:
-            freedom = count - lost
-            variance = cast(total / np.maximum(freedom, 0), total.dtype)
+            exact = dtype_of(lost).kind in "biu"
+            freedom = (
+                count - lost if exact else _as_divisor(count, total) - _as_divisor(lost, total)
+            )
+            variance = cast(_share(total, np.maximum(freedom, 0)), total.dtype)
             return last(select(freedom > 0, variance, np.nan) if sample.skips_nan else variance)
 
         keepdims = as_flag(keepdims, "keepdims")
@@ -190,7 +204,7 @@ def _average(
         total = maps.elementwise(lambda _: count, average)
     else:
         weights = _spread_weights(as_array(weights), a, axis)
-        dtype = np.result_type(a.dtype, weights.dtype, inexact(a.dtype))
+        dtype = promote(a.dtype, weights.dtype, inexact(a.dtype))
         total = reduce_with(np.add, weights, axis, dtype, keepdims=keepdims)
         products = np.multiply(a, weights, dtype=dtype)
         average = reduce_with(np.add, products, axis, keepdims=keepdims) / total

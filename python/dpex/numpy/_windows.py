@@ -9,7 +9,15 @@ from ..frontend import integers
 from ..frontend.checks import check, refuse
 from ..frontend.control import loop_while
 from ..frontend.maps import elementwise, generate
-from ..frontend.scalars import FLOAT64, Scalar, cast, dtype_of, nonzero, select
+from ..frontend.scalars import (
+    Scalar,
+    cast,
+    default_float,
+    dtype_of,
+    nonzero,
+    select,
+    working_float,
+)
 from ..frontend.table import function
 from ..frontend.values import as_array, as_index, as_number
 
@@ -21,7 +29,9 @@ def _window(length: Any, height: Callable[[Any], Any]) -> Any:
     count = integers.maximum(as_index(length), 0)
 
     def element(point: Any) -> Any:
-        position = cast(2 * point[0] + 1 - count, FLOAT64) / cast(count - 1, FLOAT64)
+        position = cast(2 * point[0] + 1 - count, default_float()) / cast(
+            count - 1, default_float()
+        )
         return select(integers.equal(count, 1), 1.0, height(position))
 
     return generate((count,), element)
@@ -39,21 +49,24 @@ _fixed_window(np.blackman, lambda x: 0.42 + 0.5 * np.cos(np.pi * x) + 0.08 * np.
 
 def _bessel_i0(x: Any) -> Any:
     """Sum the power series. Its terms are positive, so nothing cancels."""
-    half, one = cast(x, FLOAT64) / 2, cast(1, FLOAT64)
+    dtype = working_float(x.dtype if x.dtype.kind == "f" else default_float())
+    half, one = cast(x, dtype) / 2, cast(1, dtype)
 
     def step(state: tuple[Scalar, Scalar, Scalar]) -> Any:
         k, term, total = state
         term = term * (half / k) * (half / k)
         return k + 1, term, total + term
 
-    return loop_while((one, one, one), lambda s: nonzero(s[1] > s[2] * 2.0**-54), step)[2]
+    return loop_while(
+        (one, one, one), lambda s: nonzero(s[1] > s[2] * np.finfo(dtype).eps / 4), step
+    )[2]
 
 
 @function(np.i0)
 def _i0(x: Any) -> Any:
     x = as_array(x)
     check(x.dtype.kind != "c", TypeError, "i0 not supported for complex values")
-    dtype = dtype_of(x) if x.dtype.kind == "f" else FLOAT64
+    dtype = dtype_of(x) if x.dtype.kind == "f" else default_float()
     return as_array(
         elementwise(lambda v: cast(select(np.isinf(v), np.nan, _bessel_i0(v)), dtype), x)
     )
@@ -61,6 +74,6 @@ def _i0(x: Any) -> Any:
 
 @function(np.kaiser)
 def _kaiser(M: Any, beta: Any) -> Any:  # noqa: N803
-    shape = cast(as_number(beta), FLOAT64)
+    shape = cast(as_number(beta), default_float())
     peak = _bessel_i0(shape)
     return _window(M, lambda x: _bessel_i0(shape * np.sqrt(1 - x * x)) / peak)
