@@ -22,6 +22,7 @@ from ._jit import dpjit, prange
 if _typing.TYPE_CHECKING:
     from . import kernel_api as kernel_api
     from . import numpy as numpy
+    from . import types as types
     from .kernel_api import NdRange, Range
     from .kernel_api._compiled.decorators import device_func, func, kernel
     from .kernel_api._compiled.launching import call_kernel, call_kernel_async
@@ -41,8 +42,72 @@ if _typing.TYPE_CHECKING:
         mem_fence,
         private,
     )
+    from .types import (
+        DpnpNdArray,
+        ItemType,
+        NdItemType,
+        USMNdArray,
+        b1,
+        bool_,
+        boolean,
+        complex64,
+        complex128,
+        double,
+        f4,
+        f8,
+        float16,
+        float32,
+        float64,
+        float_,
+        i4,
+        i8,
+        int8,
+        int16,
+        int32,
+        int64,
+        none,
+        u4,
+        u8,
+        uint8,
+        uint16,
+        uint32,
+        uint64,
+        usm_ndarray,
+        void,
+    )
 
 __all__ = [
+    "void",
+    "none",
+    "boolean",
+    "bool_",
+    "b1",
+    "int32",
+    "i4",
+    "int64",
+    "i8",
+    "uint32",
+    "u4",
+    "uint64",
+    "u8",
+    "float32",
+    "f4",
+    "float64",
+    "f8",
+    "float_",
+    "double",
+    "complex64",
+    "complex128",
+    "int8",
+    "int16",
+    "uint8",
+    "uint16",
+    "float16",
+    "USMNdArray",
+    "usm_ndarray",
+    "DpnpNdArray",
+    "ItemType",
+    "NdItemType",
     "GLOBAL_MEM_FENCE",
     "LOCAL_MEM_FENCE",
     "CompileError",
@@ -87,9 +152,10 @@ __all__ = [
     "synchronize",
 ]
 
-_SUBMODULES = ("kernel_api", "numpy")
+_SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "types")
 # The names of `__all__` that are not imported above load from the first of these that has them.
 _LAZY_MODULES = (
+    ".types",
     ".kernel_api._compiled.launching",
     ".kernel_api._compiled.decorators",
     ".kernel_api._implicit",

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
+from .. import _types
 from .._jit import Function
-from . import expressions, models, statements, table, text
+from . import expressions, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, located
@@ -47,13 +47,6 @@ class ExceptionValue(Traced):
     message: Message
 
 
-@dataclass(frozen=True)
-class Intrinsic(Traced):
-    """Something to call that, unlike a table entry, may inline the user's functions."""
-
-    run: Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
-
-
 class Callback(Anchored):
     """A function given to a table entry, which calls it with traced values as any other."""
 
@@ -83,10 +76,10 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             return call(callee.py_func, arguments, keywords, frame)
         finally:
             builder.boundscheck = outer
-    if isinstance(callee, Intrinsic):
-        return callee.run(arguments, keywords, frame)
-    if (meaning := _kernel_api_meaning(callee)) is not None:
-        return meaning.run(arguments, keywords, frame)
+    if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
+        return meaning(arguments, keywords, frame)
+    if isinstance(callee, _types.Number):
+        return call(callee.dtype.type, arguments, keywords, frame)
     if isinstance(callee, functools.partial):
         given = inputs.attribute(callee, "args"), inputs.attribute(callee, "keywords")
         return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
@@ -111,12 +104,14 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     return _call_other(callee, arguments, keywords)
 
 
-def _kernel_api_meaning(callee: Any) -> Intrinsic | None:
-    if "dpex.kernel_api" not in sys.modules:
+def _kernel_api(value: Any) -> Any:
+    """Give the module that knows the kernel API, if a value may be part of that. Else give None."""
+    defined = value if isinstance(value, type | FunctionType) else type(value)
+    if not str(defined.__module__).startswith(("dpex.kernel_api", "dpctl.")):
         return None
-    from ..kernel_api._compiled.meanings import meaning_of
+    from ..kernel_api._compiled import meanings
 
-    return meaning_of(callee)
+    return meanings
 
 
 def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
@@ -127,8 +122,7 @@ def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default
 
 
 def read_attribute(owner: Any, name: str, frame: Frame) -> Any:
-    reader = models.readers.get(type(owner))
-    value = NotImplemented if reader is None else reader(owner, name)
+    value = api.attribute_of(owner, name) if (api := _kernel_api(owner)) else NotImplemented
     if value is NotImplemented:
         value = get_attribute(owner, name, frame.scope.inputs)
     return call(value.getter, [owner], {}, frame) if isinstance(value, Property) else value

@@ -18,7 +18,6 @@ from .captures import History, Inputs
 from .checks import NeedsValues, PathEnded, TooDynamicError, refuse
 from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk
 from .layouts import require_guesses_unseen
-from .models import StandIn
 from .results import Results, Tree
 from .sharing import require_copies_unseen
 from .source import Location, find_definition
@@ -35,6 +34,17 @@ class Trace:
     written: list[int]
     result: Tree
     location: Location
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """What to trace instead of the body of a function that only names its parameters.
+
+    It is that function's attribute ``_stand_in``. Messages point at ``original``.
+    """
+
+    original: FunctionType
+    run: Callable[[Sequence[Any], Inputs], Any]
 
 
 def trace(

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend import models
 from ...frontend.arrays import Array, Point
 from ...frontend.attributes import Method
 from ...frontend.builder import emit, negate
@@ -35,7 +34,7 @@ from ...frontend.views import position
 from .. import _implicit
 from .._atomics import AtomicRef, atomic_fence
 from .._enums import AddressSpace, MemoryOrder, MemoryScope
-from .calling import means
+from .calling import means, readers
 from .work_items import current
 
 
@@ -132,7 +131,7 @@ def _attribute(element: _Element, name: str) -> Any:
     return element.load() if name == "ref" else NotImplemented
 
 
-models.readers[_Element] = _attribute
+readers[_Element] = _attribute
 
 
 def _require_space(array: Array, space: AddressSpace | None) -> None:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ...frontend.calls import Intrinsic
+from ...frontend.frames import Frame
 from ...frontend.table import Entry
 from ...frontend.values import definite
 
+type Intrinsic = Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
+"""Traces a call, given its arguments, its keywords and the caller."""
+
 intrinsics: dict[int, Intrinsic] = {}
 """By the id of a function or class of the API, which lives for ever."""
+
+readers: dict[type, Callable[[Any, str], Any]] = {}
+"""For a class of values, what gives their attributes, or NotImplemented for the usual rules."""
 
 
 def means[F: Callable[..., Any]](*targets: Any) -> Callable[[F], F]:
@@ -25,8 +31,6 @@ def means[F: Callable[..., Any]](*targets: Any) -> Callable[[F], F]:
 
 
 def _intrinsic(entry: Entry) -> Intrinsic:
-    return Intrinsic(
-        lambda arguments, keywords, _: entry.call(
-            [definite(x) for x in arguments], {name: definite(x) for name, x in keywords.items()}
-        )
+    return lambda arguments, keywords, _: entry.call(
+        [definite(x) for x in arguments], {name: definite(x) for name, x in keywords.items()}
     )

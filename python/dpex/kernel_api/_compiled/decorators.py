@@ -10,19 +10,25 @@ from typing import Any, NoReturn, overload
 
 from ..._jit import Compiled, Function
 from ..._options import read_options
+from ..._signatures import is_signature
+from ..._types import Signature
 from .._ranges import NdRange, Range
 from . import launching
 from .arguments import Packer
 from .launchers import Form, launch_function
+from .signatures import prepare, read
 
 # They steer how Numba wraps a function for Python to call.
 _NUMBA_INTERNALS = ("no_cfunc_wrapper", "no_compile", "no_cpython_wrapper", "opt", "release_gil")
 
 
 class _Decorated:
-    def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
+    def __init__(
+        self, function: FunctionType, options: dict[str, Any], signatures: tuple[Signature, ...]
+    ) -> None:
         functools.update_wrapper(self, function)  # type: ignore[arg-type]
         self.py_func = function
+        self.signatures = signatures
         self._options = read_options("kernel", options, boundscheck=bool(options.get("debug")))
 
     def __reduce__(self) -> str:
@@ -38,11 +44,16 @@ class Kernel(_Decorated):
     ----------
     py_func
         The undecorated function.
+    signatures
+        Those that it was given, if any.
     """
 
-    def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
-        super().__init__(function, options)
+    def __init__(
+        self, function: FunctionType, options: dict[str, Any], signatures: tuple[Signature, ...]
+    ) -> None:
+        super().__init__(function, options, signatures)
         self._launchers: dict[tuple[Any, ...], Function] = {}
+        prepare(self)
 
     def __repr__(self) -> str:
         return f"<kernel {self.py_func.__qualname__}>"
@@ -95,14 +106,15 @@ def _decorate[D: _Decorated](
         warnings.warn("the option _compilation_mode is ignored", stacklevel=3)
     options = {key: value for key, value in options.items() if key not in _NUMBA_INTERNALS}
     read_options(name, options)
+    signatures = read(first) if is_signature(first) else ()
 
     def decorator(function: Callable[..., Any]) -> D:
         function = getattr(function, "py_func", function)
         if not isinstance(function, FunctionType):
             raise TypeError(f"{name} takes a Python function, not {type(function).__name__}")
-        return kind(function, options)
+        return kind(function, options, signatures)
 
-    return decorator if first is None else decorator(first)
+    return decorator if first is None or signatures else decorator(first)
 
 
 @overload

@@ -49,7 +49,7 @@ def launch_function(kernel: Kernel, form: Form) -> FunctionType:
 
     Its parameters are the global sizes, then any local sizes, then the kernel's own after the item.
     """
-    from ...frontend.models import StandIn
+    from ...frontend.trace import StandIn
 
     function = kernel.py_func
     code = function.__code__

@@ -13,6 +13,7 @@ from ..._errors import (
     UnsupportedGroupWorkItemSizeError,
     UnsupportedKernelArgumentError,
 )
+from ..._types import ItemType, NdItemType, Type
 from ...frontend import calls, integers
 from ...frontend.arrays import Array, Shape
 from ...frontend.builder import active, inside, recall
@@ -27,6 +28,7 @@ from ...frontend.values import definite, describe, type_name
 from .._items import NdItem
 from .._ranges import NdRange, Range
 from .decorators import Kernel
+from .fitting import fit_launch
 from .launchers import Form, takes_item
 from .ranges import constant_if_possible, make_nd_range, make_range
 from .records import receive
@@ -83,6 +85,10 @@ def launch(
     with errors_at_run_time():
         with_item = takes_item(kernel.py_func, len(arguments), implicit=implicit)
 
+    if kernel.signatures:
+        given = [_item_type(space), *arguments] if with_item else arguments
+        arguments = fit_launch(kernel.py_func.__name__, kernel.signatures, given)[with_item:]
+
     def body(work_item: WorkItem) -> None:
         code = kernel.py_func.__code__
         names = code.co_varnames[with_item : code.co_argcount]
@@ -106,6 +112,12 @@ def launch(
             _over_groups(_sizes(space.global_range), _sizes(space.local_range), body)
         else:
             _over_items(_sizes(space), body)
+
+
+def _item_type(space: Range | NdRange) -> Type:
+    if isinstance(space, NdRange):
+        return NdItemType(len(space.global_range))
+    return ItemType(len(space))
 
 
 def _sizes(space: Sequence[Int]) -> Shape:

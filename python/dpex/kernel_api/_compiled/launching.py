@@ -47,7 +47,7 @@ _FINISHED = _Finished(None)
 
 
 @functools.cache
-def _finished_sycl_event() -> Any:
+def finished_sycl_event() -> Any:
     return importlib.import_module("dpctl").SyclEvent()
 
 
@@ -146,7 +146,7 @@ def call_kernel_async(
     if packer.device is not None:
         done = event_on(packer.device)
     else:
-        done = _finished_sycl_event() if packer.on_sycl_queue else _FINISHED
+        done = finished_sycl_event() if packer.on_sycl_queue else _FINISHED
     if not isinstance(dependent_events, Iterable):
         raise TypeError(
             f"the events are given in a tuple, not as {type(dependent_events).__name__}"

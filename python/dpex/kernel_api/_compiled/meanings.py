@@ -6,38 +6,53 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...frontend import calls, models
+from ...frontend import calls
 from ...frontend.attributes import Method
 from ...frontend.builder import active
-from ...frontend.calls import Intrinsic
 from ...frontend.checks import fail, refuse
 from ...frontend.frames import Frame
 from ...frontend.iteration import unpack
 from ...frontend.table import Entry
 from ...frontend.values import definite, type_name
 from . import atomics, collectives  # noqa: F401 (they fill the table)
-from .calling import intrinsics
+from .calling import Intrinsic, intrinsics, readers
 from .decorators import DeviceFunction, Kernel
+from .fitting import converted, fit_call
 from .launches import checking, launch
-from .launching import Event, call_kernel, call_kernel_async, event_on
+from .launching import Event, call_kernel, call_kernel_async, event_on, finished_sycl_event
 
 
 def meaning_of(callee: Any) -> Intrinsic | None:
     if isinstance(callee, DeviceFunction):
-        return Intrinsic(functools.partial(_call_device_function, callee))
+        return functools.partial(_call_device_function, callee)
     if isinstance(callee, Kernel):
         refuse(
             f"the kernel `{callee.py_func.__name__}` is called as a function",
             "Launch it with call_kernel, or make it a device_func.",
         )
+    if isinstance(callee, type) and _is_sycl_event(callee):
+        return lambda given, named, _: Entry("SyclEvent", finished_sycl_event).call(given, named)
     return intrinsics.get(id(callee))
+
+
+def attribute_of(owner: Any, name: str) -> Any:
+    """Give an attribute of one of the API's objects, or NotImplemented for the usual rules."""
+    if name == "wait" and (isinstance(owner, Event) or _is_sycl_event(type(owner))):
+        return Method(Entry(name, _wait), owner)
+    reader = readers.get(type(owner))
+    return NotImplemented if reader is None else reader(owner, name)
 
 
 def _call_device_function(
     function: DeviceFunction, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame
 ) -> Any:
     with checking(active().boundscheck or function._options.boundscheck):
-        return calls.call(function.py_func, arguments, keywords, frame)
+        if not function.signatures:
+            return calls.call(function.py_func, arguments, keywords, frame)
+        closure = calls.read_function(function.py_func, frame.scope.inputs)
+        given = calls.bind(closure, arguments, keywords)
+        signature, values = fit_call(closure.name, function.signatures, given)
+        return converted(signature.result, calls.inline(closure, values, frame))
 
 
 def _call_kernel(arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame) -> None:
@@ -57,8 +72,8 @@ def _call_kernel_async(arguments: Sequence[Any], keywords: Mapping[str, Any], fr
     return Entry("call_kernel_async", run).call(arguments, keywords)
 
 
-def _is_sycl_event(x: object) -> bool:
-    return type(x).__name__ == "SyclEvent" and type(x).__module__.startswith("dpctl.")
+def _is_sycl_event(kind: type) -> bool:
+    return kind.__name__ == "SyclEvent" and kind.__module__.startswith("dpctl.")
 
 
 def _wait(event: Any) -> None:
@@ -66,16 +81,11 @@ def _wait(event: Any) -> None:
 
     The code is compiled for that very event, and one that has finished stays so.
     """
-    if _is_sycl_event(event):
+    if _is_sycl_event(type(event)):
         event.wait()
     elif not isinstance(event, Event):
         fail(TypeError, "a launch waits for events, not for {}", type_name(event))
 
 
-def _of_event(event: Any, name: str) -> Any:
-    return Method(Entry(name, _wait), event) if name == "wait" else NotImplemented
-
-
-intrinsics[id(call_kernel)] = Intrinsic(_call_kernel)
-intrinsics[id(call_kernel_async)] = Intrinsic(_call_kernel_async)
-models.readers.update(dict.fromkeys((Event, *Event.__subclasses__()), _of_event))
+intrinsics[id(call_kernel)] = _call_kernel
+intrinsics[id(call_kernel_async)] = _call_kernel_async

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...frontend import integers, maps, models
+from ...frontend import integers, maps
 from ...frontend.arrays import Array, Shape, allocate
 from ...frontend.builder import inside
 from ...frontend.checks import check, errors_at_run_time, refuse
@@ -16,7 +16,7 @@ from ...frontend.values import as_indices, static, truth
 from .. import _implicit
 from .._memory import LocalAccessor, PrivateArray, as_dtype
 from .arguments import LocalRequest
-from .calling import means
+from .calling import means, readers
 from .ranges import constant_if_possible
 from .work_items import WorkItem, current
 
@@ -79,6 +79,6 @@ def _of_request(request: LocalRequest, name: str) -> Any:
     return getattr(request, name) if name in request._fields else NotImplemented
 
 
-models.readers[LocalAccessor] = lambda accessor, name: _of_request(
+readers[LocalAccessor] = lambda accessor, name: _of_request(
     LocalRequest(accessor.shape, accessor.dtype), name
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..._errors import UnmatchedNumberOfRangeDimsError, UnsupportedGroupWorkItemSizeError
-from ...frontend import integers, models
+from ...frontend import integers
 from ...frontend.attributes import Method
 from ...frontend.builder import all_of
 from ...frontend.checks import TooDynamicError, check, fail
@@ -16,7 +16,7 @@ from ...frontend.scalars import is_number
 from ...frontend.table import Entry
 from ...frontend.values import as_index, is_index, static, type_name
 from .._ranges import NdRange, Range
-from .calling import means
+from .calling import means, readers
 
 
 def constant_if_possible(size: Int) -> Int:
@@ -80,5 +80,5 @@ def _of_nd_range(space: NdRange, name: str) -> Any:
     return getattr(space, name) if name in ("global_range", "local_range") else NotImplemented
 
 
-models.readers[Range] = _of_range
-models.readers[NdRange] = _of_nd_range
+readers[Range] = _of_range
+readers[NdRange] = _of_nd_range

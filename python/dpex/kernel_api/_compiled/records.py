@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..._errors import UnsupportedKernelArgumentError
-from ...frontend import models
 from ...frontend.arrays import Array
 from ...frontend.attributes import Method, Property
 from ...frontend.builder import active
@@ -22,6 +21,7 @@ from ...frontend.scalars import is_number
 from ...frontend.values import Traced, definite, describe, is_static
 from .._memory import LocalAccessor
 from .arguments import Fields, LocalRequest, is_container, rebuild
+from .calling import readers
 from .memory import local_array
 from .work_items import current
 
@@ -52,7 +52,7 @@ def _attribute(record: Record, name: str) -> Any:
     return Method(found, record) if isinstance(found, FunctionType) else value
 
 
-models.readers[Record] = _attribute
+readers[Record] = _attribute
 
 
 def refuse_argument(message: str, remedy: str = "") -> NoReturn:

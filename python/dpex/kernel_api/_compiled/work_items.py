@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...frontend import integers, models
+from ...frontend import integers
 from ...frontend.arrays import Array, Point, Shape
 from ...frontend.attributes import Method
 from ...frontend.builder import recall
@@ -18,7 +18,7 @@ from ...frontend.table import Entry
 from ...frontend.values import Traced, as_index, static
 from .. import _implicit
 from .._items import SUB_GROUP_SIZE, Group, Item, NdItem, SubGroup
-from .calling import means
+from .calling import means, readers
 
 WORK_ITEM = "the work-item"
 
@@ -114,7 +114,7 @@ def _attribute(owner: Position, name: str) -> Any:
     return Method(Entry(name, functools.partial(_call_method, name)), owner)
 
 
-models.readers[Position] = _attribute
+readers[Position] = _attribute
 
 
 def _implicit_query(function: Any, where: str, method: Any, beyond: int) -> None:

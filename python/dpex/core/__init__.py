@@ -1,0 +1,1 @@
+"""numba-dpex's import paths for its errors and signature types, which `dpex` itself has too."""
