@@ -89,6 +89,11 @@ def check(condition: Bit, exception: type[BaseException], template: str, *fields
         _check(condition, exception, template, *fields)
 
 
+def checks_numbers() -> bool:
+    """Whether a number or an index that is out of range raises. In a user's kernel it may not."""
+    return active().item is None or active().boundscheck
+
+
 def check_number(
     condition: Bit, exception: type[BaseException], template: str, *fields: Field
 ) -> None:
@@ -96,7 +101,7 @@ def check_number(
     builder = active()
     if builder.item is None:
         _check(condition, exception, template, *fields)
-    elif builder.boundscheck:
+    elif checks_numbers():
         _check(condition, exception, template + ", in item {}", *fields, builder.item)
     elif condition is False:
         fail(exception, template, *fields)

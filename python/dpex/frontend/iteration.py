@@ -12,7 +12,7 @@ from typing import Any
 from . import integers
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
-from .checks import fail, refuse, refuse_unless, request_value
+from .checks import checks_numbers, fail, refuse, refuse_unless, request_value
 from .control import branch, repeat
 from .integers import Int
 from .joins import Anchored
@@ -67,7 +67,7 @@ class Range(Traced):
             require_64_bits(bound)
         falls = integers.less(self.step, 0)
         distance = integers.select(falls, self.start - self.stop, self.stop - self.start)
-        if self._is_moderate():
+        if self._is_moderate() or not checks_numbers():
             return integers.count_steps(distance, integers.select(falls, -self.step, self.step))
         low = integers.select(falls, self.stop, self.start)
         some = integers.less(low, integers.select(falls, self.start, self.stop))

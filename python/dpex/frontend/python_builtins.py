@@ -13,7 +13,7 @@ from .._jit import prange
 from . import integers
 from .arrays import Array
 from .builder import Bit, all_of, any_of, negate
-from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
+from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch, loop_while, variable
 from .integers import Int
 from .iteration import (
@@ -217,7 +217,7 @@ def _range(parallel: bool, /, *bounds: Any) -> Range:
         fail(TypeError, "range expected from 1 to 3 arguments, got {}", len(bounds))
     numbers = [as_index(bound) for bound in bounds]
     start, stop, step = (0, numbers[0], 1) if len(numbers) == 1 else (*numbers, 1)[:3]
-    check(nonzero(step), ValueError, "range() arg 3 must not be zero")
+    check_number(nonzero(step), ValueError, "range() arg 3 must not be zero")
     return Range(start, stop, step, parallel)
 
 

@@ -24,6 +24,7 @@ from .scalars import (
     Scalar,
     as_python,
     cast,
+    default_float,
     dtype_of,
     libm,
     nonzero,
@@ -64,7 +65,7 @@ def _floats(*arguments: Any) -> list[Scalar]:
 
 
 def _result(x: Any) -> Any:
-    return x if dtype_of(x) == FLOAT32 else as_python(x)
+    return x if dtype_of(x) == FLOAT32 != default_float() else as_python(x)
 
 
 def _require_domain(outside: Scalar) -> None:
@@ -158,12 +159,12 @@ for _name in "floor", "ceil", "trunc":
 
 @_entry("modf")
 def _modf(x: Any, /) -> Any:
-    return tuple(map(_result, np.modf(*_floats(x))))
+    return tuple(map(_result, np.modf(_floats(x)[0])))
 
 
 @_entry("frexp")
 def _frexp(x: Any, /) -> Any:
-    return tuple(map(_result, np.frexp(*_floats(x))))
+    return tuple(map(_result, np.frexp(_floats(x)[0])))
 
 
 @_entry("ldexp")

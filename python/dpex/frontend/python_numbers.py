@@ -10,7 +10,7 @@ import numpy as np
 
 from . import integers
 from .builder import Bit, all_of, any_of, negate
-from .checks import check, fail, refuse_unless
+from .checks import check, check_number, checks_numbers, fail, refuse_unless
 from .integers import Int
 from .scalars import (
     INT64,
@@ -90,7 +90,7 @@ def _on_ints(function: Operator, left: Int, right: Int) -> Any:
     if function in _BITWISE:
         return integers.operate(_BITWISE[function], left, right)
     if function in (operator.lshift, operator.rshift):
-        check(integers.at_most(0, right), ValueError, "negative shift count")
+        check_number(integers.at_most(0, right), ValueError, "negative shift count")
         places = integers.minimum(integers.maximum(right, 0), 63)
         if function is operator.rshift:
             return integers.operate("shrsi", left, places)
@@ -136,7 +136,7 @@ def _on_floats(function: Operator, left: Scalar, right: Scalar) -> Any:
     finite = all_of(nonzero(np.isfinite(left)), nonzero(np.isfinite(right)))
     defined = any_of(nonzero(left), negate(nonzero(right.real < 0)), nonzero(np.isinf(right)))
     check(defined, ZeroDivisionError, "0.0 cannot be raised to a negative power")
-    if left.dtype.kind == "f":
+    if left.dtype.kind == "f" and checks_numbers():
         fractional = all_of(nonzero(right != np.floor(right)), nonzero(left < 0), finite)
         refuse_unless(
             negate(fractional),

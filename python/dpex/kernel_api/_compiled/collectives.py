@@ -101,7 +101,9 @@ class _Exchange:
 def _broadcast(group: Any, x: Any, local_id: Any = 0) -> Number:
     exchange = _Exchange("group_broadcast", group, x)
     work_item = exchange.work_item
-    own, part, parts = work_item.local_id, 0, 1
+    own = work_item.local_id
+    part: Int = 0
+    parts: Int = 1
     extents: tuple[Int, ...] = (work_item.group_size,)
     if exchange.by_sub_group:
         own, part, parts = exchange.lane, exchange.sub_group, exchange.sub_groups

@@ -140,7 +140,6 @@ def call_kernel_async(
     tuple
         Two events, each with ``wait()``. They are ``dpctl.SyclEvent`` for dpnp's arrays.
     """
-    launcher, sizes = find_launcher(kernel_fn, index_space, len(kernel_args), False)
     packer = Packer()
     packed = [packer.pack(value) for value in kernel_args]
     if packer.device is not None:
@@ -156,5 +155,9 @@ def call_kernel_async(
             raise TypeError(f"a launch waits for events, not for {type(event).__name__}")
         if event is not done:  # one device's queue keeps its own order
             event.wait()
-    launcher(*sizes, *packed)
+    if hasattr(kernel_fn, "_launch_loaded"):
+        kernel_fn._launch_loaded(index_space, kernel_args)
+    else:
+        launcher, sizes = find_launcher(kernel_fn, index_space, len(packed), False)
+        launcher(*sizes, *packed)
     return done, done
