@@ -12,6 +12,7 @@ from ._enums import AddressSpace, MemoryOrder, MemoryScope
 from ._items import Group, Item, NdItem, SubGroup
 from ._memory import LocalAccessor, PrivateArray
 from ._ranges import NdRange, Range
+from ._simulator import call_kernel
 
 __all__ = [
     "AddressSpace",
@@ -27,6 +28,7 @@ __all__ = [
     "Range",
     "SubGroup",
     "atomic_fence",
+    "call_kernel",
     "exclusive_scan_over_group",
     "group_barrier",
     "group_broadcast",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._enums import AddressSpace, MemoryOrder, MemoryScope
-from ._running import Step, work_item
+from ._running import RUNNING, Step, update_unwatched, work_item
 
 
 class AtomicRef:
@@ -114,7 +114,14 @@ class AtomicRef:
         """Set the element, and give its value before."""
         return self._fetch(lambda old, new: new, val)
 
-    def compare_exchange(self, expected: Any, desired: Any, expected_idx: Any = 0) -> bool:
+    def compare_exchange(
+        self,
+        expected: Any = None,
+        desired: Any = None,
+        expected_idx: Any = 0,
+        *,
+        expected_ref: Any = None,
+    ) -> bool:
         """Set the element, if it has the same bits as ``expected[expected_idx]``.
 
         Parameters
@@ -123,12 +130,17 @@ class AtomicRef:
             If the element differs, ``expected[expected_idx]`` receives its value.
         desired : scalar
         expected_idx : int
+        expected_ref : array
+            Another name of `expected`.
 
         Returns
         -------
         bool
             Whether the element was set.
         """
+        if (expected is None) == (expected_ref is None) or desired is None:
+            raise TypeError("compare_exchange takes one array of expected values, and `desired`")
+        expected = expected_ref if expected is None else expected
         bits, new = self._converted(expected[expected_idx]).tobytes(), self._converted(desired)
         old = self._update(lambda old: new if old.tobytes() == bits else None)
         if old.tobytes() == bits:
@@ -137,6 +149,8 @@ class AtomicRef:
         return False
 
     def _converted(self, value: Any) -> Any:
+        if hasattr(value, "sycl_queue") and not value.ndim:  # An element of a dpnp array is one.
+            value = value.item()
         dtype, given = self._array.dtype, np.asarray(value)
         if given.ndim or given.dtype.kind not in ("biuf" if dtype.kind == "f" else "biu"):
             raise TypeError(f"an atomic {dtype} cannot take {type(value).__name__}")
@@ -147,7 +161,9 @@ class AtomicRef:
         return self._update(lambda old: function(old, operand))
 
     def _update(self, step: Step) -> Any:
-        return work_item("AtomicRef").atomically(self._array, self._index, self._order, step)
+        if (item := RUNNING.get()) is None:
+            return update_unwatched(self._array, self._index, step)
+        return item.atomically(self._array, self._index, self._order, step)
 
 
 def atomic_fence(memory_order: MemoryOrder, memory_scope: MemoryScope) -> None:

@@ -41,6 +41,14 @@ type Step = Callable[[Any], Any]
 RUNNING: ContextVar[WorkItem | None] = ContextVar("work_item", default=None)
 
 
+def update_unwatched(array: Any, index: Index, step: Any) -> Any:
+    """Do `WorkItem.atomically` to an array that is no argument of a simulated launch."""
+    old = array.dtype.type(array[index].item())
+    if (new := step(old) if callable(step) else step) is not None:
+        array[index] = new
+    return old
+
+
 def work_item(name: str) -> WorkItem:
     """Give the running item, for the function called `name`."""
     item = RUNNING.get()
