@@ -35,3 +35,8 @@ def allocate_local(shape: Shape, dtype: DType) -> Array:
     are only indexed by the points of maps of that shape, with at most one point for each item.
     """
     return allocate(shape, dtype, local=True)
+
+
+def local_capacity(itemsize: int) -> int:
+    """Give how many elements a group should hold at most: a power of two, in half its memory."""
+    return 1 << max(active().target.local_bytes // (2 * itemsize), 1).bit_length() - 1

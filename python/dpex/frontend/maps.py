@@ -167,6 +167,12 @@ def fold(
     return tuple(cast(total, x.dtype) for total, x in zip(totals, identities, strict=True))
 
 
+def sum_over(shape: Shape, term: Callable[[Point], Number], dtype: DType) -> Scalar:
+    """`fold` by addition, in this dtype."""
+    zero = cast(0, dtype)
+    return fold(shape, lambda point: [term(point)], (zero,), lambda x, y: [x[0] + y[0]])[0]
+
+
 def reduce(
     array: Array,
     axes: Sequence[int],

@@ -25,7 +25,7 @@ from .builder import (
     select_value,
     settled,
 )
-from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
+from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
 from .integers import Int, Integer
 from .ir import BIT, INDEX, Value
 from .overloads import NumPyOperators
@@ -310,7 +310,7 @@ def construct(x: Number, dtype: DType) -> Scalar:
     if python_type(x) is complex and dtype.kind not in "bc":
         fail(TypeError, "float() argument must be a string or a real number, not 'complex'")
     if python_type(x) is float and dtype == UINT64 and isinstance(x, Scalar):
-        check(nonzero(x == x), ValueError, "cannot convert float NaN to integer")
+        check_number(nonzero(x == x), ValueError, "cannot convert float NaN to integer")
         check(nonzero((x > -1) & (x < 2.0**64)), OverflowError, "float out of bounds for uint64")
         return cast(x, dtype)
     return coerce(to_int(x) if python_type(x) and dtype.kind in "iu" else x, dtype)
@@ -343,7 +343,9 @@ def to_int(x: Number) -> Int:
     x = Scalar(x.real.dtype, x.real.parts)
     too_large = "this value does not fit in an int, which has 64 bits in compiled code"
     if x.dtype.kind == "f":
-        check(negate(nonzero(np.isnan(x))), ValueError, "cannot convert float NaN to integer")
+        check_number(
+            negate(nonzero(np.isnan(x))), ValueError, "cannot convert float NaN to integer"
+        )
         x = cast(x, np.promote_types(x.dtype, FLOAT32))
         finite = negate(nonzero(np.isinf(x)))
         check(finite, OverflowError, "cannot convert float infinity to integer")

@@ -1,21 +1,25 @@
-"""Prefix scans and compaction. Both cut the work into blocks, each of which is a serial loop."""
+"""Prefix scans and compaction. On a CPU both cut the work into blocks that are serial loops."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import integers, views
+from . import group_scans, integers, views
 from .arrays import Array, Order, Point, Shape, allocate, c_order
-from .builder import Bit, recall
-from .control import loop, loop_while, repeat
+from .builder import Bit, all_of, recall
+from .control import branch, loop, loop_while, repeat
+from .groups import has_groups
 from .integers import Int
 from .maps import IN_MAP, fold, for_each
 from .scalars import BOOL, INT64, DType, Number, Scalar, boolean, cast, to_int
 
-# These decide how floats round, so they do not depend on the device.
+# These decide how floats round, so they do not depend on the number of cores.
 _MIN_SCAN_BLOCK = 2**15
 _MAX_SCAN_BLOCKS = 256
 _ENOUGH_LINES = 16
+# On a GPU an item takes a whole line if that is short, or if many lie side by side.
+_MIN_GROUP_LINE = 128
+_ENOUGH_COLUMNS = 1024
 
 _COMPACTION_BLOCK = 2**12
 
@@ -79,12 +83,29 @@ def scan(
         first = keep(start, cast(element(at(line, start)), dtype))
         return cast(loop(start + 1, stop, first, step), dtype)
 
-    if not associative or recall(IN_MAP) or integers.at_most(size, _MIN_SCAN_BLOCK) is True:
+    def scan_line(point: Point) -> None:
+        scan_range(point[1:], 0, size)
 
-        def scan_line(point: Point) -> None:
-            scan_range(point[1:], 0, size)
-
+    def serially() -> None:
         for_each((integers.minimum(size, 1), *lines), scan_line)
+
+    def by_groups() -> None:
+        group_scans.scan_lines(
+            lines,
+            size,
+            dtype,
+            lambda line, index: element(at(line, index)),
+            combined,
+            lambda line, index, total: result.store(at(line, index), total),
+        )
+
+    if associative and has_groups():
+        along_rows = (order or c_order(len(shape)))[-1] == axis
+        few = along_rows or integers.less(integers.product(lines), _ENOUGH_COLUMNS)
+        branch(all_of(few, integers.at_most(_MIN_GROUP_LINE, size)), by_groups, serially)
+        return result
+    if not associative or recall(IN_MAP) or integers.at_most(size, _MIN_SCAN_BLOCK) is True:
+        serially()
         return result
 
     cut = integers.maximum(integers.count_steps(size, _MAX_SCAN_BLOCKS), _MIN_SCAN_BLOCK)
@@ -147,6 +168,8 @@ def positions_where(size: Int, keep: Callable[[Int], Bit], count: Int | None = N
 
     ``keep`` is traced, and run, twice. ``count`` is the size of the result, if that is known.
     """
+    if has_groups():
+        return group_scans.compact(size, keep, count)
     blocks = integers.count_steps(size, _COMPACTION_BLOCK)
     starts = allocate((blocks + 1,), INT64)
 

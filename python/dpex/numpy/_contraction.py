@@ -13,14 +13,16 @@ from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, Shape, allocate, order_like
 from ..frontend.broadcasting import broadcast_point
 from ..frontend.builder import recall
+from ..frontend.groups import has_groups
 from ..frontend.integers import Int
 from ..frontend.routines import call_routine
 from ..frontend.scalars import DType, Scalar, cast
+from ..frontend.tiled_products import Matrices, multiply
 
 type Labels = Sequence[Hashable]
 type Sizes = Mapping[Hashable, Int]
 
-# A constant matrix with up to this many elements is better fused than sent to BLAS.
+# A constant matrix with up to this many elements is better fused than multiplied apart.
 _MAX_FUSED_MATRIX = 64
 # A constant sum of up to this many products is written out.
 _MAX_UNROLLED = 4
@@ -95,8 +97,8 @@ def contract(factors: Sequence[Factor], output: Labels, sizes: Sizes, dtype: DTy
             summed = _partly_summed([factor], needed, sizes, dtype)
             return contract([summed, other], output, sizes, dtype)
     left, right = factors
-    if _suits_blas(left, right, output, sizes, dtype):
-        return _by_blas(left, right, output, sizes, dtype)
+    if _suits_matmul(left, right, output, sizes, dtype):
+        return _by_matmul(left, right, output, sizes, dtype)
     return _by_map(factors, output, sizes, dtype)
 
 
@@ -121,23 +123,25 @@ def _by_map(factors: Sequence[Factor], output: Labels, sizes: Sizes, dtype: DTyp
         zero = cast(0, dtype)
         if all(isinstance(n, int) for n in inner) and integers.product(inner) <= _MAX_UNROLLED:
             return sum(map(product, itertools.product(*map(range, inner))), zero)
-        return maps.fold(inner, lambda p: [product(p)], (zero,), lambda x, y: [x[0] + y[0]])[0]
+        return maps.sum_over(inner, product, dtype)
 
     return maps.generate(_shape(output, sizes), element) if output else element(())
 
 
-def _suits_blas(left: Factor, right: Factor, output: Labels, sizes: Sizes, dtype: DType) -> bool:
+def _suits_matmul(left: Factor, right: Factor, output: Labels, sizes: Sizes, dtype: DType) -> bool:
     def is_small(factor: Factor, other: Factor) -> bool:
         core = [k for k in factor.varying if k not in output or k not in other.varying]
         count = integers.product(_shape(core, sizes))
         return isinstance(count, int) and count <= _MAX_FUSED_MATRIX
 
-    return dtype.kind in "fc" and not (
+    return (dtype.kind in "fc" or has_groups()) and not (
         recall(maps.IN_MAP) or is_small(left, right) or is_small(right, left)
     )
 
 
-def _by_blas(left: Factor, right: Factor, output: Labels, sizes: Sizes, dtype: DType) -> Array:
+def _by_matmul(left: Factor, right: Factor, output: Labels, sizes: Sizes, dtype: DType) -> Array:
+    """Use BLAS, or on a GPU our own tiles."""
+
     def owner(label: Hashable) -> tuple[bool, bool]:
         return label in left.varying, label in right.varying
 
@@ -154,12 +158,20 @@ def _by_blas(left: Factor, right: Factor, output: Labels, sizes: Sizes, dtype: D
     if columns[0] in left.varying:
         left, right = right, left
     inner = [label for label in left.varying if label not in output]
+    shape, order = _shape(output, sizes), tuple(map(list(output).index, layout))
+
+    def matrices(factor: Factor, side: Labels) -> Matrices:
+        array = factor.arranged([*batch, *side, *inner], sizes)
+        return Matrices(array, _shape(side, sizes), _shape(inner, sizes))
+
+    if has_groups():
+        return multiply(matrices(left, rows), matrices(right, columns), shape, order, dtype)
 
     def operand(factor: Factor, labels: Labels) -> Array:
         return Factor(in_dtype(factor.array, dtype), factor.labels).arranged(labels, sizes)
 
     operands = operand(left, batch + rows + inner), operand(right, batch + inner + columns)
-    result = allocate(_shape(output, sizes), dtype, tuple(map(list(output).index, layout)))
+    result = allocate(shape, dtype, order)
     target = operand(Factor(result, output), batch + rows + columns)
     ranks = map(len, (batch, rows, inner, columns))
     call_routine("matmul", dtype.char, *ranks, *operands, target)
