@@ -19,14 +19,14 @@ from dpex import dpjit
 WEIGHTS = np.arange(4.0)
 
 
-def on_two_gpus(test):
+def on_two_gpus(test, **pose):
     """Run a test in a process of its own, which must end with no rule broken and nothing leaked."""
 
     @functools.wraps(test)
     def run():
         ours = ("DPEX_", "ONEAPI_")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
-        environment |= strict.ENVIRONMENT
+        environment |= strict.ENVIRONMENT | pose
         environment |= {"DPEX_STRICT_DEVICES": "2", "ZEL_ENABLE_BASIC_LEAK_CHECKER": "1"}
         name = Path(__file__).stem
         done = subprocess.run(
@@ -128,6 +128,41 @@ def test_a_call_without_arrays_gives_arrays_of_the_default_gpu():
     assert x.device is total.device is number.device is dpex.device("gpu")
     assert (total.shape, int(total), complex(number), plain) == ((), 10, 5 + 2j, 6)
     assert dpex.asnumpy(x).tolist() == [0, 1, 2, 3, 4]
+
+
+@on_two_gpus
+def test_a_returned_reduction_stays_on_the_device():
+    @dpjit
+    def summary(a):
+        return a.sum(), (a * 1j).mean(), (a > 2).any(), a.astype(np.float16).max()
+
+    a = dpex.asarray(WEIGHTS)
+    with dpex.profile() as p:
+        results = summary(a)
+    assert p.launches
+    assert not p.transfers
+    for got, want in zip(results, summary.py_func(WEIGHTS), strict=True):
+        assert (got.device, got.shape, got.dtype) == (a.device, (), want.dtype)
+        assert dpex.asnumpy(got) == want
+
+
+@functools.partial(on_two_gpus, DPEX_STRICT_FLOAT64="0")
+def test_a_gpu_without_float64_refuses_by_the_line_and_the_remedy_works():
+    def ramp(a, rate):
+        scaled = a * rate - a.mean()
+        return scaled + np.arange(len(a)) / len(a), float(scaled.max())
+
+    a = dpex.asarray(WEIGHTS.astype(np.float32))
+    assert not a.device.has_float64
+    line = ramp.__code__.co_firstlineno + 2
+    message = rf"(?s)memory\.py:{line}\b.*float64.*dpjit\(default_float=np\.float32\)"
+    with pytest.raises(dpex.CompileError, match=message):
+        dpjit(ramp)(a, 0.5)
+    with dpex.profile() as p:
+        got, peak = dpjit(ramp, default_float=np.float32)(a, 0.5)
+    assert p.launches
+    assert (got.dtype, peak) == (np.float32, 0.0)
+    assert dpex.asnumpy(got).tolist() == ramp(WEIGHTS, 0.5)[0].tolist()
 
 
 @on_two_gpus

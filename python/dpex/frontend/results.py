@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from .. import _runtime
 from . import integers
 from .arrays import Array
-from .builder import bit_value, settled
+from .builder import active, bit_value, settled
 from .checks import refuse
 from .integers import Integer
 from .ir import Value, origins
 from .lists import RunTimeList
 from .scalars import Scalar, boolean, cast, folded, is_number
 from .state import Partial
-from .values import class_of, definite, describe, is_static
+from .values import as_array, class_of, definite, describe, is_static
 
 type Tree = tuple[Any, ...]
 
@@ -31,11 +32,18 @@ def _if_present(present: bool, value: Any) -> Any:
     return value if present else None
 
 
+def scalar_on_device(cell: Any) -> Any:
+    """Mark, in a tree, a 0-d array that stands for a scalar."""
+    return cell
+
+
 class Results:
     """Collects the slots. ``arguments`` has the traced value of each leaf."""
 
-    def __init__(self, arguments: Sequence[Any]) -> None:
+    def __init__(self, arguments: Sequence[Any], leaves: Sequence[_runtime.Leaf]) -> None:
         self.slots: list[Value] = []
+        given = (leaf.value for leaf in leaves if leaf.kind == "array")
+        self._on_gpu = active().target.gpu and not all(isinstance(x, np.ndarray) for x in given)
         self._arguments = {id(x): leaf for leaf, x in enumerate(arguments) if isinstance(x, Array)}
         self._arrays: dict[
             int, tuple[int, Array]
@@ -71,6 +79,9 @@ class Results:
 
     def _number(self, number: Integer | Scalar) -> Tree:
         kind = class_of(number)
+        if isinstance(number, Scalar) and not number.python and self._on_gpu:
+            # It stays on the device, so the call need not wait for it.
+            return "call", scalar_on_device, (self._array(as_array(number)),)
         if isinstance(number, Integer):
             self.slots.append(integers.value_of(number))
         else:

@@ -95,7 +95,7 @@ def _run(function: FunctionType, values: Sequence[Any], inputs: Inputs) -> Any:
 def _trace_once(
     function: FunctionType, values: Sequence[Any], inputs: Inputs, builder: Builder
 ) -> Trace:
-    results = Results(inputs.values)
+    results = Results(inputs.values, inputs.leaves)
     tree: Tree = "constant", None
     try:
         tree = results.add(_run(function, values, inputs))

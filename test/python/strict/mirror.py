@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import dpex
-from dpex import _jit, _runtime
+from dpex import _jit, _overloads, _runtime
+from dpex.frontend.results import scalar_on_device
 
 _ALIGNMENT = 16
 _BYTE = np.dtype(np.uint8)
@@ -155,7 +156,7 @@ def _fetch_scalar(value):
 
 def _fetch_scalars(tree):
     """Plan for scalars in the result, which a caller could not tell from 0-d device arrays."""
-    if tree[0] == "scalar":
+    if tree[0] == "scalar" or (tree[0] == "call" and tree[1] is scalar_on_device):
         return "call", _fetch_scalar, [tree]
     if tree[0] in ("tuple", "list", "call"):
         return *tree[:-1], [_fetch_scalars(child) for child in tree[-1]]
@@ -186,5 +187,5 @@ def _trace(function, arguments, leaves, target):
 
 
 def install():
-    _jit.Function.__call__ = _call
+    _jit.Function.__call__ = _overloads._dispatch = _call
     _jit.Function._trace = _trace
