@@ -1,3 +1,5 @@
+import collections
+
 import pytest
 
 import dpex
@@ -14,25 +16,43 @@ else:
 def pytest_addoption(parser):
     parser.addoption("--fuzz", type=int, default=60, metavar="N", help="how many programs to fuzz")
     parser.addoption("--fuzz-seed", type=int, default=0, metavar="S", help="the fuzzer's seed")
-    parser.addoption(
-        "--strict-share", type=int, metavar="N", help="run one in N of the tests that take a mode"
-    )
+    parser.addoption("--share", type=int, metavar="N", help="run one in N tests of compiled code")
 
 
 def pytest_collection_modifyitems(config, items):
-    if share := config.getoption("strict_share"):
-        items[:] = strict.choose_share(items, share)
+    if share := config.getoption("share"):
+        items[:] = _choose_share(items, share)
 
 
-def _modes():
-    if strict.is_requested():
-        yield pytest.param({"device": dpex.device("level_zero"), "offload_always": True}, id="gpu")
-        return
-    yield pytest.param({"device": dpex.device("host"), "offload_always": False}, id="host")
-    yield pytest.param({"offload_always": False}, id="auto")
-    for device in dpex.devices():
-        if device.backend == "opencl":
-            yield pytest.param({"device": device, "offload_always": True}, id=device.spec)
+def _choose_share(items, share):
+    """Give one in `share` of each file's tests that can move to a GPU, and the fuzzer."""
+    chosen, counts = [], collections.Counter()
+    for item in items:
+        if item.path.parent.name == "strict" or item.name == "test_random_programs_match_numpy":
+            chosen.append(item)
+        elif {"mode", "on_host", "on_gpu"} & set(item.fixturenames):
+            if counts[item.path] % share == 0:
+                chosen.append(item)
+            counts[item.path] += 1
+    return chosen
+
+
+def _offloaded(backend, **settings):
+    return [
+        pytest.param({"device": device, "offload_always": True, **settings}, id=device.spec)
+        for device in dpex.devices()
+        if device.backend == backend
+    ]
+
+
+_HOST = {"device": dpex.device("host"), "offload_always": False}
+_GPUS = _offloaded("level_zero" if strict.is_requested() else "opencl", gpu_schedule=True)
+_ALL_ON_GPUS = strict.is_requested() or _runtime.settings().gpu_schedule
+_CPUS = [
+    pytest.param(_HOST, id="host"),
+    pytest.param({"offload_always": False}, id="auto"),
+    *_offloaded("opencl"),
+]
 
 
 def _with_settings(settings):
@@ -41,16 +61,41 @@ def _with_settings(settings):
     _runtime.override_settings()
 
 
-@pytest.fixture(params=list(_modes()))
+@pytest.fixture(params=_GPUS if _ALL_ON_GPUS else _CPUS)
 def mode(request):
-    """Run a test inline on the host, by the default rules, and offloaded to each OpenCL device."""
+    """Run a test inline on the host, by the default rules, and offloaded to each OpenCL device.
+
+    On the strict driver, or with ``DPEX_SCHEDULE=gpu``, this is `on_gpu`.
+    """
     yield from _with_settings(request.param)
 
 
+@pytest.fixture(params=_GPUS)
+def on_gpu(request):
+    """Run a test on the strict driver if that is on, and else on each OpenCL device as a GPU."""
+    yield from _with_settings(request.param)
+
+
+@pytest.fixture(params=_GPUS if _ALL_ON_GPUS else None)
+def on_host(request, monkeypatch):
+    """For tests of the language alone, which need no driver to build anything, and no kernel.
+
+    On the strict driver, or with ``DPEX_SCHEDULE=gpu``, they move to the devices of `on_gpu`.
+    """
+    monkeypatch.setattr("support.KERNELS_ARE_EXPECTED", False)
+    yield from _with_settings(getattr(request, "param", _HOST))
+
+
 @pytest.fixture
-def on_host():
-    """For tests of the language alone, which need no driver to build anything."""
-    yield from _with_settings({"device": dpex.device("host"), "offload_always": False})
+def only_on_host():
+    """For tests that capture NumPy arrays, which a GPU refuses, or count the host's loops."""
+    yield from _with_settings(_HOST)
+
+
+@pytest.fixture
+def cpu_schedule():
+    """For tests of the CPU's schedules, whatever ``DPEX_SCHEDULE`` says."""
+    yield from _with_settings({"gpu_schedule": False})
 
 
 @pytest.fixture(autouse=strict.is_requested())

@@ -13,6 +13,8 @@ from dpex import _runtime
 # More than one chunk of work, and no multiple of a vector's width.
 SIZE = 20_011
 ROWS, COLUMNS = 131, 173
+# The `on_host` fixture turns this off, for its tests may have no parallel work.
+KERNELS_ARE_EXPECTED = True
 
 
 def sample(shape, dtype=np.float64, seed=0):
@@ -85,7 +87,7 @@ def assert_matches_numpy(function, *arguments, launches=True, **keywords):
         got = function(*ours, **keywords)
     assert_same(got, want)
     assert_same(ours, theirs, "arguments")
-    if launches and _runtime.settings().offload_always:
+    if launches and KERNELS_ARE_EXPECTED and _runtime.settings().offload_always:
         assert profile.launches, "no kernel was launched"
     return got
 

@@ -8,13 +8,11 @@ import numpy as np
 import pytest
 from scipy import special
 
-import dpex
-from dpex import _runtime, dpjit, prange
+from dpex import dpjit, prange
 from dpex._target import Target
 from support import SIZE, assert_matches_numpy, assert_same, sample
 from table_cases import all_cases
 
-OPENCL = next(device for device in dpex.devices() if device.backend == "opencl")
 HALVED = {"d": np.float32, "D": np.complex64}
 
 
@@ -33,13 +31,10 @@ def assert_narrows(function, *arguments):
 
 
 @pytest.fixture
-def without_float64(monkeypatch):
+def without_float64(on_gpu, monkeypatch):
     """Compile as for a GPU that has no float64, so that a kernel with any is refused."""
     of = Target.of
     monkeypatch.setattr(Target, "of", lambda x: dataclasses.replace(of(x), has_float64=False))
-    _runtime.override_settings(device=OPENCL, offload_always=True, gpu_schedule=True)
-    yield
-    _runtime.override_settings()
 
 
 def test_default_dtypes_are_narrow(mode):
@@ -91,7 +86,7 @@ def test_another_default_is_an_error(value, error):
         dpjit(default_float=value)
 
 
-def test_no_entry_of_the_table_needs_float64_with_the_narrow_default(on_host):
+def test_no_entry_of_the_table_needs_float64_with_the_narrow_default(only_on_host):
     # These name float64, or are LAPACK's functions for it.
     cases = [c for c in all_cases() if c.function.__name__ not in ("scalar_types", "tridiagonal")]
     needy = []

@@ -59,7 +59,7 @@ def test_closures_and_functions_as_arguments():
     assert_matches_numpy(use, sample(3), functools.partial(scale, offset=4))
 
 
-def test_methods_and_attributes_of_objects():
+def test_methods_and_attributes_of_objects(only_on_host):
     class Model:
         def __init__(self):
             self.weights, self.bias = sample(3), 1.0
@@ -78,7 +78,7 @@ def test_methods_and_attributes_of_objects():
     assert_matches_numpy(predict, sample(3))
 
 
-def test_changed_globals_are_never_stale(monkeypatch):
+def test_changed_globals_are_never_stale(only_on_host, monkeypatch):
     amplify = dpex.dpjit(lambda a: abs(a) * GAIN)
     for gain in 2.0, 3.0, 4.0, 1, np.ones(3), np.arange(3):
         monkeypatch.setitem(globals(), "GAIN", gain)
@@ -87,7 +87,7 @@ def test_changed_globals_are_never_stale(monkeypatch):
     assert_matches_numpy(amplify, sample(3))
 
 
-def test_changed_helpers_and_containers_are_never_stale():
+def test_changed_helpers_and_containers_are_never_stale(only_on_host):
     def helper(a, k=1):
         return a + k
 

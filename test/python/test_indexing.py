@@ -106,7 +106,7 @@ def summed(x, y, mask):
 
 
 @pytest.mark.parametrize("function", [twice_written, augmented, filled, named, averaged, summed])
-def test_masks_fuse_without_compacting(function):
+def test_masks_fuse_without_compacting(function, only_on_host):
     x, y, mask = sample((30, 40)), sample((30, 40), seed=1), sample((30, 40), bool)
     assert loops_run(function, x, y, mask) == 1
 

@@ -79,7 +79,7 @@ def test_matmul_of_views():
         assert_matches_numpy(views, whole((3, 10, 10)), n)
 
 
-def test_only_large_float_matrices_go_to_blas():
+def test_only_large_float_matrices_go_to_blas(only_on_host):
     def in_prange(a, out):
         for i in dpex.prange(len(a)):
             out[i] = a[i] @ a[i]

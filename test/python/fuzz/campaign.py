@@ -10,6 +10,7 @@ import hypothesis
 
 import dpex
 import strict
+from dpex import _runtime
 
 from .comparison import Fault, Mode, UndefinedError, compare
 from .programs import programs
@@ -44,6 +45,8 @@ def other_modes():
     drivers = [device.spec for device in dpex.devices() if device.backend == "opencl"]
     if not drivers:
         return [unfused]
+    if _runtime.settings().gpu_schedule:
+        return [Mode(driver, True, fusion) for fusion in [True] * 4 + [False] for driver in drivers]
     shares = {unfused: 29, Mode(drivers[0], True): 7, Mode(drivers[0], True, fusion=False): 1}
     turns = [*shares.items(), (Mode(drivers[0]), 2), (Mode(drivers[-1], True), 1)]
     spread = [((k + 0.5) / share, mode) for mode, share in turns for k in range(share)]

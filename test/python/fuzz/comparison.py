@@ -31,7 +31,8 @@ class Mode:
 
     def __str__(self):
         offload = "always" if self.offload_always else "auto"
-        return f"DPEX_DEVICE={self.device} DPEX_OFFLOAD={offload} DPEX_FUSION={self.fusion:d}"
+        text = f"DPEX_DEVICE={self.device} DPEX_OFFLOAD={offload} DPEX_FUSION={self.fusion:d}"
+        return f"{text} DPEX_SCHEDULE=gpu" if _runtime.settings().gpu_schedule else text
 
 
 @dataclass(frozen=True)

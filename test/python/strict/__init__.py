@@ -1,6 +1,5 @@
 """Runs tests on the strict Level Zero driver, when ``DPEX_TEST_STRICT=1``."""
 
-import collections
 import ctypes
 import functools
 import os
@@ -29,19 +28,6 @@ def start():
 
     os.environ.update(ENVIRONMENT)
     mirror.install()
-
-
-def choose_share(items, share):
-    """Give one in `share` of each file's tests that take a mode, the fuzzer, and our own."""
-    chosen, counts = [], collections.Counter()
-    for item in items:
-        if item.path.parent.name == "strict" or item.name == "test_random_programs_match_numpy":
-            chosen.append(item)
-        elif "mode" in item.fixturenames:
-            if counts[item.path] % share == 0:
-                chosen.append(item)
-            counts[item.path] += 1
-    return chosen
 
 
 @functools.cache
