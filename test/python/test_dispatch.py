@@ -344,6 +344,9 @@ class TestErrors:
                 else:
                     a[0] = np.sin(a[0])
 
+        if not whole:
+            # On a GPU this loop is one kernel, which nothing can interrupt.
+            _runtime.override_settings(device=place, offload_always=True, gpu_schedule=False)
         a = np.ones(1000)
         f(a, 1)
         previous = signal.signal(signal.SIGALRM, signal.default_int_handler)

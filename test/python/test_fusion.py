@@ -56,7 +56,7 @@ def test_chain_on_a_device_is_one_launch_that_allocates_its_results(device):
     assert_same(tuple(map(dpex.asnumpy, results)), chain.py_func(a, b))
 
 
-def test_small_work_runs_inline():
+def test_small_work_runs_inline(cpu_schedule):
     profile = run_profiled(chain, sample(10), sample(10, seed=1))
     assert (len(profile.launches), len(profile.inlined)) == (0, 1)
 
@@ -199,7 +199,7 @@ def test_arrays_beyond_the_caches_are_streamed_whatever_their_alignment(device):
 
     source = np.arange(6_000_011.0)
     memory = np.zeros(len(source) + 8)
-    _runtime.override_settings(device=device)
+    _runtime.override_settings(device=device, gpu_schedule=False)
     try:
         compiled = dpjit(negate)
         aligned = -memory.ctypes.data % 64 // 8
@@ -213,7 +213,7 @@ def test_arrays_beyond_the_caches_are_streamed_whatever_their_alignment(device):
         _runtime.override_settings()
 
 
-def test_compile_shows_the_fused_program_and_valid_spirv():
+def test_compile_shows_the_fused_program_and_valid_spirv(cpu_schedule):
     compiled = chain.compile(sample(SIZE), sample(SIZE))
     assert compiled.mlir.count("array.map") == 1
     assert "reads 2 arrays, writes 2 arrays" in compiled.explain()

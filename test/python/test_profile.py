@@ -88,7 +88,7 @@ def test_a_launch_has_a_name_a_device_and_a_time(place, on_device):
 
 @pytest.mark.parametrize("place", dpex.devices(), ids=lambda d: d.spec)
 def test_small_work_runs_inline(place):
-    _runtime.override_settings(device=place, offload_always=False)
+    _runtime.override_settings(device=place, offload_always=False, gpu_schedule=False)
     with dpex.profile() as p:
         double(np.ones(4))
     (kernel,) = p.inlined
