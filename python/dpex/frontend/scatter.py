@@ -2,20 +2,22 @@
 
 Each of a few parts owns a range of the targets, and goes through all the items for its own. So the
 last duplicate wins, and float sums are those of a serial loop, however many parts there are.
+On a GPU a stable sort brings each target's items together, and the first of them runs them all.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import integers
+from . import integers, sorting
 from .arrays import Point, allocate
-from .builder import all_of, compute, recall
-from .control import branch, loop, repeat
+from .builder import Bit, all_of, compute, negate, recall
+from .control import branch, loop, loop_while, repeat
+from .groups import has_groups
 from .integers import Int
 from .ir import INDEX
-from .maps import IN_MAP, for_each
-from .scalars import INT64, boolean, cast, to_int
+from .maps import IN_MAP, for_each, generate
+from .scalars import INT64, boolean, cast, nonzero, to_int
 from .scans import known_index
 
 # Every part reads every index, so more of them gain little.
@@ -23,24 +25,59 @@ _MAX_PARTS = 8
 _MIN_WORK_OF_PART = 2**14
 # A part first picks its own out of this many items, which takes no branch.
 _BATCH = 512
+# For less than this, one item of a GPU is faster than the launches of a sort.
+_MIN_WORK_TO_SORT = 256
+
+type TargetOf = Callable[[Int], Int]
+type Visit = Callable[[Int, Int], object]
 
 
-def scatter(
-    count: Int,
-    extent: Int,
-    target_of: Callable[[Int], Int],
-    visit: Callable[[Int, Int], object],
-    weight: Int = 1,
-) -> None:
+def scatter(count: Int, extent: Int, target_of: TargetOf, visit: Visit, weight: Int = 1) -> None:
     """Run ``visit(item, target_of(item))`` for each of ``range(count)``, in order for each target.
 
     An item whose target is outside ``range(extent)`` is skipped. Visits with different targets may
     not touch what the other stores. ``target_of`` is run by every part, so it should be little more
     than a load. ``weight`` is how many elements one visit stores.
     """
-    if recall(IN_MAP):
+
+    def serially() -> None:
         repeat(0, count, lambda item: _visit_in_range(item, target_of(item), extent, visit))
-        return
+
+    if recall(IN_MAP):
+        serially()
+    elif has_groups():
+        little = integers.less(count * weight, _MIN_WORK_TO_SORT)
+        branch(little, serially, lambda: _by_sorting(count, extent, target_of, visit))
+    else:
+        _in_parts(count, extent, target_of, visit, weight)
+
+
+def _by_sorting(count: Int, extent: Int, target_of: TargetOf, visit: Visit) -> None:
+    targets, items = sorting.sort(
+        *generate((count,), lambda at: (cast(target_of(at[0]), INT64), cast(at[0], INT64)))
+    )
+
+    def run_if_first(point: Point) -> None:
+        [first], target = point, targets.load(point)
+
+        def is_alike(slot: Int) -> Bit:
+            clamped = integers.maximum(integers.minimum(slot, count - 1), 0)
+            return all_of(integers.equal(slot, clamped), nonzero(targets.load([clamped]) == target))
+
+        def step(slot: Int) -> Int:
+            visit(known_index(items.load([slot])), known_index(target))
+            return slot + 1
+
+        def run() -> None:
+            loop_while(first, is_alike, step)
+
+        in_range = nonzero((target >= 0) & (target < cast(extent, INT64)))
+        branch(all_of(in_range, negate(is_alike(first - 1))), run)
+
+    for_each((count,), run_if_first)
+
+
+def _in_parts(count: Int, extent: Int, target_of: TargetOf, visit: Visit, weight: Int) -> None:
     units = integers.wrap(compute(INDEX, "kernel.compute_units", hoist=True), 0)
     worthwhile = integers.minimum(count * weight // _MIN_WORK_OF_PART, _MAX_PARTS)
     parts = integers.maximum(integers.minimum(units, worthwhile), 1)
@@ -70,9 +107,7 @@ def scatter(
     for_each((parts,), run_part)
 
 
-def _visit_in_range(
-    item: Int, target: Int, extent: Int, visit: Callable[[Int, Int], object]
-) -> None:
+def _visit_in_range(item: Int, target: Int, extent: Int, visit: Visit) -> None:
     def run() -> None:
         visit(item, target)
 
