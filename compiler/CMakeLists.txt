@@ -7,6 +7,7 @@ add_library(dpex-compiler STATIC
   analysis/LaneShapes.cpp
   analysis/Overlap.cpp
   analysis/Polynomial.cpp
+  analysis/Prelude.cpp
   analysis/Prover.cpp
   analysis/Residency.cpp
   analysis/Scopes.cpp
@@ -27,6 +28,7 @@ add_library(dpex-compiler STATIC
   transforms/ExpandMath.cpp
   transforms/ForwardStores.cpp
   transforms/FuseMaps.cpp
+  transforms/GroupMemory.cpp
   transforms/GuardCollisions.cpp
   transforms/HoistInvariants.cpp
   transforms/InlineProducer.cpp
@@ -35,12 +37,17 @@ add_library(dpex-compiler STATIC
   transforms/LowerMaps.cpp
   transforms/LowerViews.cpp
   transforms/MergeMaps.cpp
+  transforms/NarrowIndices.cpp
   transforms/Notes.cpp
   transforms/PackArguments.cpp
   transforms/PlaceMaps.cpp
   transforms/ScheduleForGpu.cpp
   transforms/Scratch.cpp
   transforms/SimplifyIndices.cpp
+  transforms/SplitAtBarriers.cpp
+  transforms/SplitReductions.cpp
+  transforms/Teams.cpp
+  transforms/TileTransposes.cpp
   transforms/Vectorizer.cpp
   transforms/VersionLoops.cpp)
 dpex_use_mlir(dpex-compiler)

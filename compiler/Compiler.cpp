@@ -5,6 +5,7 @@
 #include "compiler/codegen/Backends.h"
 #include "compiler/codegen/DeviceCode.h"
 #include "compiler/codegen/HostCode.h"
+#include "compiler/transforms/Notes.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Verifier.h"
@@ -87,8 +88,10 @@ static LogicalResult compileModule(ModuleOp module, const CompileOptions &option
     return module.emitError("expected one function, with a body");
   func::FuncOp function = *functions.begin();
 
-  if (failed(runPasses(function, options, addFusionPasses)))
+  if (failed(runPasses(function, options, addFusionPasses))) {
+    problem.isLimitOfTarget = function->hasAttr(notes::refused);
     return failure();
+  }
   llvm::raw_string_ostream text(artifact.mlir);
   module.print(text, OpPrintingFlags().assumeVerified());
   if (failed(runPasses(function, options, addSchedulePasses)))

@@ -27,6 +27,7 @@ static void addTidying(OpPassManager &passes) {
 
 void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options) {
   addTidying(passes);
+  passes.addPass(createSplitAtBarriers());
   passes.addPass(createSimplifyIndices());
   addTidying(passes);
   passes.addPass(createForwardStores());
@@ -40,10 +41,15 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
 
 void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {
   const Target &target = options.target;
-  passes.addPass(createArrangeAxes());
+  passes.addPass(createArrangeAxes({.insideGroups = !target.gpu}));
   if (target.gpu) {
+    passes.addPass(createSplitReductions());
     passes.addPass(createKeepOnDevice());
-    passes.addPass(createScheduleForGpu({.groupSize = target.groupSize}));
+    passes.addPass(createTileTransposes({.localBytes = target.localBytes}));
+    passes.addPass(createScheduleForGpu({.groupSize = target.groupSize,
+                                         .maxGroupSize = target.maxGroupSize,
+                                         .localBytes = target.localBytes,
+                                         .shuffles = target.hasShuffles}));
   } else {
     passes.addPass(createBlockColumns());
     passes.addPass(createPlaceMaps({.launches = target.launches,

@@ -21,10 +21,25 @@ std::optional<Access> Access::of(Operation *op) {
 
 OperandRange Access::getStrides() const { return view.getDefiningOp<array::ViewOp>().getStrides(); }
 
+bool Access::followsUnitStride(Value index, Operation *scope) const {
+  return llvm::any_of(llvm::zip_equal(indices, getStrides()), [&](auto axis) {
+    return matchPattern(std::get<1>(axis), m_One()) &&
+           getSlice(std::get<0>(axis), scope).contains(index);
+  });
+}
+
+bool Access::dependsOn(Value index, Operation *scope) const {
+  return llvm::any_of(indices, [&](Value own) { return getSlice(own, scope).contains(index); });
+}
+
+bool Effects::writes() const { return llvm::any_of(accesses, std::mem_fn(&Access::writes)); }
+
 Effects::Effects(Operation *root) {
   root->walk([&](Operation *op) {
     if (std::optional<Access> access = Access::of(op)) {
       accesses.push_back(*access);
+      auto update = dyn_cast<array::UpdateOp>(op);
+      isOpaque |= update && update.getFenced();
     } else if (auto check = dyn_cast<kernel::CheckOp>(op)) {
       exceptions.insert(check.getException());
     } else if (auto index = dyn_cast<array::IndexOp>(op)) {

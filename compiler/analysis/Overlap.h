@@ -11,6 +11,9 @@ namespace dpex {
 struct Access {
   static std::optional<Access> of(mlir::Operation *op);
   mlir::OperandRange getStrides() const;
+  /// Whether `index`, of a loop in `scope`, moves it along an axis whose stride is one.
+  bool followsUnitStride(mlir::Value index, mlir::Operation *scope) const;
+  bool dependsOn(mlir::Value index, mlir::Operation *scope) const;
 
   mlir::Operation *op;
   mlir::Value view;
@@ -22,6 +25,8 @@ struct Access {
 /// All that an op and its regions do, besides computing values.
 struct Effects {
   explicit Effects(mlir::Operation *root);
+
+  bool writes() const;
 
   llvm::SmallVector<Access> accesses;
   /// The classes of the exceptions that it may raise.

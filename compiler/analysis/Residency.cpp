@@ -26,10 +26,9 @@ static bool isSource(Operation *op) {
          contains<array::MapOp, array::LoadOp, array::StoreOp, array::UpdateOp>(op);
 }
 
-static llvm::SetVector<Value> getInputs(Operation *op) {
-  llvm::SetVector<Value> inputs(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
+static bool allocatesAtRunTime(array::MapOp map) {
+  return llvm::any_of(getOutermost<array::AllocOp>(map),
+                      [](array::AllocOp alloc) { return !alloc.getConstantCount(); });
 }
 
 static SmallVector<Value> getNeedsOfHost(Operation *op) {
@@ -37,7 +36,7 @@ static SmallVector<Value> getNeedsOfHost(Operation *op) {
     llvm::SetVector<Value> needs(op->operand_begin(), op->operand_end());
     getUsedValuesDefinedAbove(map.getCombine(), needs);
     // Any of its indices may bound the scratch memory that the host sets aside.
-    if (contains<array::AllocOp>(map))
+    if (allocatesAtRunTime(map))
       for (Value input : getInputs(map))
         if (input.getType().isIndex())
           needs.insert(input);

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -59,6 +60,12 @@ SmallVector<OpOperand *, 2> dpex::getIncoming(Value value) {
     return {&loop.getConditionOp().getArgsMutable()[position]};
   }
   return {};
+}
+
+llvm::SetVector<Value> dpex::getInputs(Operation *op) {
+  llvm::SetVector<Value> inputs(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  return inputs;
 }
 
 bool dpex::isLoop(Operation *op) { return isa<array::MapOp, scf::ForOp, scf::WhileOp>(op); }

@@ -15,6 +15,9 @@ bool isDefinedBefore(mlir::Value first, mlir::Value second);
 /// What control flow or a select may pass in as `value`, one for each way. None for other values.
 llvm::SmallVector<mlir::OpOperand *, 2> getIncoming(mlir::Value value);
 
+/// The operands of `op`, and what its regions use from outside.
+llvm::SetVector<mlir::Value> getInputs(mlir::Operation *op);
+
 /// A map, a `for` or a `while`.
 bool isLoop(mlir::Operation *op);
 bool containsLoop(mlir::Operation *op);

@@ -34,13 +34,24 @@ public:
 
 private:
   llvm::Value *callBuiltin(StringRef name, llvm::Type *result, ArrayRef<llvm::Value *> arguments);
+  /// For a builtin that has effects, or that items must reach together.
+  llvm::Value *callConvergent(StringRef name, llvm::Type *result,
+                              ArrayRef<llvm::Value *> arguments);
+  llvm::CallInst *call(StringRef name, llvm::Type *result, ArrayRef<llvm::Value *> arguments);
 
   llvm::Value *emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) override;
   bool emitOwn(Operation *op) override;
   bool emitStreaming(kernel::StoreOp store);
   void emitSkippable(Operation *op);
   void emitExchange(kernel::ExchangeOp exchange);
+  void emitShuffle(kernel::ShuffleOp shuffle);
   void emitBarrier(uint32_t fence);
+  void agreeOnFailure();
+  llvm::Value *emitLocalId();
+  llvm::Value *emitWord(llvm::Value *value);
+  llvm::Value *emitFromWord(llvm::Value *word, llvm::Type *type);
+  llvm::GlobalVariable *addShared(llvm::Type *type);
+  llvm::Value *emitGoesOn(scf::WhileOp loop, llvm::Value *condition) override;
   void skip();
   void emitFailure(kernel::CheckOp check) override;
   // In a kernel a buffer is just its memory.
@@ -51,27 +62,43 @@ private:
 
   const Program &program;
   llvm::Value *record = nullptr;
-  /// In a kernel with barriers, whether an earlier kernel failed, and where the op being emitted
-  /// ends.
-  llvm::Value *alreadyFailed = nullptr;
+  /// In a kernel with barriers: the group's flag of failure, the copy of it on which all its items
+  /// agree, and where the op being emitted ends.
+  llvm::Value *groupFailed = nullptr;
+  llvm::Value *agreedFailed = nullptr;
   llvm::BasicBlock *endOfSkippable = nullptr;
+  /// A word for each item, which all exchanges use.
+  llvm::GlobalVariable *mailboxes = nullptr;
   kernel::LaunchOp launch;
   llvm::DenseSet<Value> loadedBases;
 };
 
 } // namespace
 
-llvm::Value *KernelEmitter::callBuiltin(StringRef name, llvm::Type *result,
-                                        ArrayRef<llvm::Value *> arguments) {
+llvm::CallInst *KernelEmitter::call(StringRef name, llvm::Type *result,
+                                    ArrayRef<llvm::Value *> arguments) {
   auto types = llvm::map_to_vector(arguments, [](llvm::Value *value) { return value->getType(); });
   auto *callee = cast<llvm::Function>(
       module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)).getCallee());
   callee->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  callee->setDoesNotAccessMemory();
   callee->setDoesNotThrow();
-  llvm::CallInst *call = builder.CreateCall(callee, arguments);
-  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  return call;
+  llvm::CallInst *made = builder.CreateCall(callee, arguments);
+  made->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  return made;
+}
+
+llvm::Value *KernelEmitter::callBuiltin(StringRef name, llvm::Type *result,
+                                        ArrayRef<llvm::Value *> arguments) {
+  llvm::CallInst *made = call(name, result, arguments);
+  made->getCalledFunction()->setDoesNotAccessMemory();
+  return made;
+}
+
+llvm::Value *KernelEmitter::callConvergent(StringRef name, llvm::Type *result,
+                                           ArrayRef<llvm::Value *> arguments) {
+  llvm::CallInst *made = call(name, result, arguments);
+  made->getCalledFunction()->setConvergent();
+  return made;
 }
 
 llvm::Value *KernelEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> arguments) {
@@ -99,6 +126,7 @@ llvm::Value *KernelEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *>
 bool KernelEmitter::emitStreaming(kernel::StoreOp store) {
   auto type = dyn_cast<VectorType>(store.getValue().getType());
   if (!type || !launch.getStreams() || loadedBases.contains(store.getBase()) ||
+      get(store.getBase())->getType()->getPointerAddressSpace() != globalAddressSpace ||
       type.getNumElements() * array::getElementBytes(type.getElementType()) < cacheLineBytes)
     return false;
 
@@ -123,43 +151,75 @@ bool KernelEmitter::emitStreaming(kernel::StoreOp store) {
   return true;
 }
 
-static bool hasBarrier(Operation *op) {
-  return contains<kernel::BarrierOp, kernel::ExchangeOp>(op);
+llvm::Value *KernelEmitter::emitLocalId() {
+  return callBuiltin("_Z12get_local_idj", builder.getInt64Ty(), builder.getInt32(0));
 }
 
 void KernelEmitter::emitBarrier(uint32_t fence) {
-  auto *callee = cast<llvm::Function>(
-      module.getOrInsertFunction("_Z7barrierj", builder.getVoidTy(), builder.getInt32Ty())
-          .getCallee());
-  callee->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  callee->setConvergent();
-  builder.CreateCall(callee, builder.getInt32(fence))->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  callConvergent("_Z7barrierj", builder.getVoidTy(), builder.getInt32(fence));
+}
+
+llvm::GlobalVariable *KernelEmitter::addShared(llvm::Type *type) {
+  auto *shared = new llvm::GlobalVariable(
+      module, type, /*isConstant=*/false, llvm::GlobalValue::InternalLinkage,
+      llvm::UndefValue::get(type), launch.getKernel() + "_shared", nullptr,
+      llvm::GlobalValue::NotThreadLocal, localAddressSpace);
+  shared->setAlignment(llvm::Align(sizeof(double)));
+  return shared;
+}
+
+/// The bits of a number, in an integer of at least 32.
+llvm::Value *KernelEmitter::emitWord(llvm::Value *value) {
+  unsigned bits = value->getType()->getScalarSizeInBits();
+  return builder.CreateZExt(builder.CreateBitCast(value, builder.getIntNTy(bits)),
+                            builder.getIntNTy(std::max(bits, 32U)));
+}
+
+llvm::Value *KernelEmitter::emitFromWord(llvm::Value *word, llvm::Type *type) {
+  return builder.CreateBitCast(
+      builder.CreateTrunc(word, builder.getIntNTy(type->getScalarSizeInBits())), type);
 }
 
 void KernelEmitter::emitExchange(kernel::ExchangeOp exchange) {
-  llvm::Value *own = callBuiltin("_Z12get_local_idj", builder.getInt64Ty(), builder.getInt32(0));
-  SmallVector<std::pair<llvm::Type *, llvm::Value *>> sources;
-  for (llvm::Value *value : get(exchange.getValues())) {
-    if (value->getType()->isIntegerTy(1))
-      value = builder.CreateZExt(value, builder.getInt8Ty());
-    auto *type = llvm::ArrayType::get(value->getType(), launch.getGroupSize());
-    auto *shared = new llvm::GlobalVariable(
-        module, type, /*isConstant=*/false, llvm::GlobalValue::InternalLinkage,
-        llvm::UndefValue::get(type), launch.getKernel() + "_shared", nullptr,
-        llvm::GlobalValue::NotThreadLocal, localAddressSpace);
-    shared->setAlignment(llvm::Align(8));
-    builder.CreateStore(value, builder.CreateInBoundsGEP(type, shared, {builder.getInt64(0), own}));
-    sources.emplace_back(
-        value->getType(),
-        builder.CreateInBoundsGEP(type, shared, {builder.getInt64(0), get(exchange.getItem())}));
+  llvm::Type *word = builder.getInt64Ty();
+  if (!mailboxes)
+    mailboxes = addShared(llvm::ArrayType::get(word, launch.getGroupSize()));
+  auto getMailbox = [&](llvm::Value *item) {
+    return builder.CreateInBoundsGEP(mailboxes->getValueType(), mailboxes,
+                                     {builder.getInt64(0), item});
+  };
+  for (auto [result, value] : llvm::zip_equal(exchange.getResults(), get(exchange.getValues()))) {
+    builder.CreateStore(builder.CreateZExt(emitWord(value), word), getMailbox(emitLocalId()));
+    emitBarrier(localFence);
+    bind(result, emitFromWord(builder.CreateLoad(word, getMailbox(get(exchange.getItem()))),
+                              value->getType()));
+    // No item may store again until all have loaded.
+    emitBarrier(localFence);
   }
+}
+
+void KernelEmitter::emitShuffle(kernel::ShuffleOp shuffle) {
+  llvm::Value *word = emitWord(get(shuffle.getValue()));
+  llvm::Value *mask = builder.CreateTrunc(get(shuffle.getMask()), builder.getInt32Ty());
+  StringRef name = word->getType()->isIntegerTy(32) ? "_Z27intel_sub_group_shuffle_xorij"
+                                                    : "_Z27intel_sub_group_shuffle_xorlj";
+  bind(shuffle.getResult(), emitFromWord(callConvergent(name, word->getType(), {word, mask}),
+                                         convert(shuffle.getType())));
+}
+
+/// Between the barriers nothing sets the flag, so all the items go on to take the same branches.
+void KernelEmitter::agreeOnFailure() {
   emitBarrier(localFence);
-  for (auto [result, source] : llvm::zip_equal(exchange.getResults(), sources)) {
-    llvm::Value *value = builder.CreateLoad(source.first, source.second);
-    bind(result, result.getType().isInteger(1) ? builder.CreateIsNotNull(value) : value);
-  }
-  // No item may store for the next exchange until all have loaded.
+  builder.CreateStore(builder.CreateLoad(builder.getInt32Ty(), groupFailed), agreedFailed);
   emitBarrier(localFence);
+}
+
+/// The work that would have ended the loop is skipped after a failure.
+llvm::Value *KernelEmitter::emitGoesOn(scf::WhileOp, llvm::Value *condition) {
+  if (!groupFailed || endOfSkippable)
+    return condition;
+  return builder.CreateAnd(
+      condition, builder.CreateIsNull(builder.CreateLoad(builder.getInt32Ty(), agreedFailed)));
 }
 
 /// Goes on after the op being emitted, with zeros for its results.
@@ -170,32 +230,51 @@ void KernelEmitter::skip() {
   jump(endOfSkippable, zeros);
 }
 
-/// An item that fails must still reach its group's barriers, so it skips only the work between
-/// them.
+/// An item that fails must still reach its group's barriers, so the group skips only the work
+/// between them.
 void KernelEmitter::emitSkippable(Operation *op) {
   endOfSkippable = addBlock();
   Values results;
   for (Type type : op->getResultTypes())
     results.push_back(llvm::IRBuilder<>(endOfSkippable).CreatePHI(convert(type), 2));
-  emitUnlikely(alreadyFailed, [&] { skip(); });
+  emitUnlikely(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), agreedFailed)),
+               [&] { skip(); });
   emit(op);
   jump(endOfSkippable, get(op->getResults()));
   bind(op->getResults(), results);
   builder.SetInsertPoint(std::exchange(endOfSkippable, nullptr));
+  if (contains<kernel::CheckOp>(op))
+    agreeOnFailure();
 }
 
 bool KernelEmitter::emitOwn(Operation *op) {
-  if (alreadyFailed && !endOfSkippable && !isMemoryEffectFree(op) && !hasBarrier(op))
+  // Arguments of atomic_work_item_fence.
+  constexpr uint32_t sequentiallyConsistent = 5, deviceScope = 2;
+  if (auto reserve = dyn_cast<kernel::ReserveOp>(op)) {
+    if (reserve.getShared())
+      bind(reserve.getBuffer(), addShared(convert(reserve)));
+    return reserve.getShared();
+  }
+  if (groupFailed && !endOfSkippable && !isPure(op) && !kernel::holdsBarrier(op))
     emitSkippable(op);
   else if (auto store = dyn_cast<kernel::StoreOp>(op))
     return emitStreaming(store);
   else if (auto exchange = dyn_cast<kernel::ExchangeOp>(op))
     emitExchange(exchange);
+  else if (auto shuffle = dyn_cast<kernel::ShuffleOp>(op))
+    emitShuffle(shuffle);
   else if (isa<kernel::BarrierOp>(op))
-    emitBarrier(globalFence);
-  else if (isa<kernel::LocalIdOp>(op))
+    emitBarrier(localFence | globalFence);
+  else if (isa<kernel::FenceOp>(op))
+    callConvergent("_Z22atomic_work_item_fencej12memory_order12memory_scope", builder.getVoidTy(),
+                   {builder.getInt32(localFence | globalFence),
+                    builder.getInt32(sequentiallyConsistent), builder.getInt32(deviceScope)});
+  else if (isa<kernel::SubGroupSizeOp>(op))
     bind(op->getResults(),
-         callBuiltin("_Z12get_local_idj", builder.getInt64Ty(), builder.getInt32(0)));
+         builder.CreateZExt(callBuiltin("_Z22get_max_sub_group_sizev", builder.getInt32Ty(), {}),
+                            builder.getInt64Ty()));
+  else if (isa<kernel::LocalIdOp>(op))
+    bind(op->getResults(), emitLocalId());
   else
     return false;
   return true;
@@ -215,10 +294,12 @@ void KernelEmitter::emitFailure(kernel::CheckOp check) {
                           builder.CreateConstGEP1_64(builder.getInt8Ty(), record, offset));
     }
   });
-  if (endOfSkippable)
-    skip();
-  else
+  if (!endOfSkippable) {
     builder.CreateRetVoid();
+    return;
+  }
+  builder.CreateStore(builder.getInt32(1), groupFailed);
+  skip();
 }
 
 LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &kernel) {
@@ -245,10 +326,15 @@ LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &k
   if (program.kernelsMayFail) {
     record = function->getArg(types.size() - 1);
     llvm::Value *site = builder.CreateLoad(builder.getInt32Ty(), record);
-    if (hasBarrier(launch))
-      alreadyFailed = builder.CreateIsNotNull(site);
-    else
+    if (kernel::holdsBarrier(launch)) {
+      groupFailed = addShared(builder.getInt32Ty());
+      agreedFailed = addVariable(builder.getInt32Ty());
+      emitUnlikely(builder.CreateIsNull(emitLocalId()),
+                   [&] { builder.CreateStore(site, groupFailed); });
+      agreeOnFailure();
+    } else {
       emitUnlikely(builder.CreateIsNotNull(site), [&] { builder.CreateRetVoid(); });
+    }
   }
   launch.walk([&](kernel::LoadOp load) { loadedBases.insert(load.getBase()); });
   bind(launch.getBody()->getArguments(),

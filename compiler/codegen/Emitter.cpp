@@ -22,6 +22,22 @@ llvm::Type *Emitter::convert(Type type) {
   return builder.getPtrTy(addressSpace);
 }
 
+llvm::Type *Emitter::convert(kernel::ReserveOp reserve) {
+  Type element = reserve.getElementType();
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return llvm::ArrayType::get(convert(complex.getElementType()), 2 * reserve.getCount());
+  return llvm::ArrayType::get(element.isInteger(1) ? builder.getInt8Ty() : convert(element),
+                              reserve.getCount());
+}
+
+llvm::AllocaInst *Emitter::addVariable(llvm::Type *type) {
+  llvm::BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  llvm::AllocaInst *variable = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+  // A view may have wider elements than its buffer.
+  variable->setAlignment(llvm::Align(sizeof(double)));
+  return variable;
+}
+
 llvm::Value *Emitter::get(Value value) {
   if (Attribute constant; matchPattern(value, m_Constant(&constant)))
     return emitConstant(constant, convert(value.getType()));
@@ -119,7 +135,7 @@ void Emitter::emit(scf::WhileOp loop) {
 
   builder.SetInsertPoint(head);
   Values passed = emitBlock(*loop.getBeforeBody());
-  builder.CreateCondBr(passed.front(), body, after);
+  builder.CreateCondBr(emitGoesOn(loop, passed.front()), body, after);
   bind(loop.getAfterArguments(), ArrayRef(passed).drop_front());
   bind(loop.getResults(), ArrayRef(passed).drop_front());
   builder.SetInsertPoint(body);
@@ -186,6 +202,19 @@ llvm::Value *Emitter::emitValue(Operation *op) {
                                  get(advance.getBytes()));
       })
       .Case([&](kernel::ScratchOp scratch) { return emitScratch(scratch); })
+      .Case([&](kernel::ReserveOp reserve) {
+        return emitBufferAt(addVariable(convert(reserve)), builder.getInt64(0), 1);
+      })
+      .Case([&](kernel::AtomicOp atomic) {
+        auto function = llvm::AtomicRMWInst::FIRST_BINOP;
+        while (function != llvm::AtomicRMWInst::BAD_BINOP &&
+               llvm::AtomicRMWInst::getOperationName(function) != atomic.getFunction())
+          function = static_cast<llvm::AtomicRMWInst::BinOp>(function + 1);
+        return builder.CreateAtomicRMW(
+            function, emitElementAddress(atomic.getBase(), atomic.getOffset(), atomic.getType()),
+            get(atomic.getValue()), getAlignment(atomic.getType()),
+            llvm::AtomicOrdering::Monotonic);
+      })
       .Case([&](kernel::LoadOp load) {
         return builder.CreateAlignedLoad(
             type, emitElementAddress(load.getBase(), load.getOffset(), load.getType()),

@@ -35,7 +35,14 @@ protected:
   /// For the ops of one side only. Returns whether it knew `op`.
   virtual bool emitOwn(mlir::Operation *op) { return false; }
 
+  /// Whether `loop` goes on, given its own condition.
+  virtual llvm::Value *emitGoesOn(mlir::scf::WhileOp loop, llvm::Value *condition) {
+    return condition;
+  }
+
   llvm::Type *convert(mlir::Type type);
+  llvm::Type *convert(kernel::ReserveOp reserve);
+  llvm::AllocaInst *addVariable(llvm::Type *type);
   llvm::Value *get(mlir::Value value);
   Values get(mlir::ValueRange values);
   void bind(mlir::ValueRange values, llvm::ArrayRef<llvm::Value *> emitted);

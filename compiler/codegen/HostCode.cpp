@@ -57,9 +57,7 @@ llvm::Value *HostEmitter::loadFromCall(size_t offset) {
 }
 
 llvm::Value *HostEmitter::reserveSlots(size_t count) {
-  llvm::BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
-  return llvm::IRBuilder<>(&entry, entry.begin())
-      .CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), count));
+  return addVariable(llvm::ArrayType::get(builder.getInt64Ty(), count));
 }
 
 void HostEmitter::storeSlots(llvm::Value *slots, ArrayRef<llvm::Value *> contents) {
@@ -219,6 +217,9 @@ bool HostEmitter::emitOwn(Operation *op) {
           emitCopy(access);
       })
       .Case([&](kernel::PollOp) { emitPoll(); })
+      .Case([&](kernel::FenceOp) {
+        builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+      })
       .Case([&](kernel::ComputeUnitsOp units) {
         bind(units.getCount(), loadFromCall(offsetof(DpexCall, computeUnits)));
       })

@@ -1,8 +1,5 @@
 #include "compiler/codegen/Program.h"
 
-#include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/RegionUtils.h"
-
 using namespace mlir;
 using namespace dpex;
 
@@ -15,12 +12,7 @@ Program::Program(func::FuncOp function) : function(function) {
     } else if (auto note = dyn_cast<kernel::NoteInlineOp>(op)) {
       kernels.try_emplace(note.getKernelAttr());
     } else if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
-      llvm::SetVector<Value> used;
-      getUsedValuesDefinedAbove(launch.getRegion(), used);
-      if (launch.getStreams())
-        used.insert(launch.getStreams());
-      used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
-      kernels[launch.getKernelAttr()] = {launch, llvm::to_vector(used)};
+      kernels[launch.getKernelAttr()] = {launch, launch.getCaptures()};
     }
   });
 }

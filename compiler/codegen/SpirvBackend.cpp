@@ -60,7 +60,8 @@ Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract
   std::string problem;
   int status = sys::ExecuteAndWait(
       DPEX_LLVM_SPIRV,
-      {DPEX_LLVM_SPIRV, "--spirv-max-version=1.2", contraction, input.path, "-o", output.path},
+      {DPEX_LLVM_SPIRV, "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups", contraction,
+       input.path, "-o", output.path},
       /*Env=*/std::nullopt, {StringRef(), log.path.str(), log.path.str()}, /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &problem);
   Expected<std::string> result = (status == 0 ? output : log).read();

@@ -16,14 +16,9 @@ using namespace dpex;
 static SmallVector<int> scoreAxes(array::MapOp map) {
   SmallVector<int> scores(map.getRank());
   for (const Access &access : Effects(map).accesses)
-    for (auto [index, stride] : llvm::zip_equal(access.indices, access.getStrides())) {
-      if (!matchPattern(stride, m_One()))
-        continue;
-      llvm::SetVector<Value> slice = getSlice(index, map);
-      for (auto [score, own] : llvm::zip_equal(scores, map.getIndices()))
-        if (slice.contains(own))
-          score += access.writes ? 2 : 1;
-    }
+    for (auto [score, index] : llvm::zip_equal(scores, map.getIndices()))
+      if (access.followsUnitStride(index, map))
+        score += access.writes ? 2 : 1;
   return scores;
 }
 
@@ -82,9 +77,12 @@ static void join(array::MapOp map, unsigned outerAxis) {
 
 namespace {
 struct ArrangeAxesPass : dpex::impl::ArrangeAxesBase<ArrangeAxesPass> {
+  using ArrangeAxesBase::ArrangeAxesBase;
+
   void runOnOperation() override {
-    getOperation().walk([](array::MapOp map) {
-      if (map.getRank() < 2)
+    getOperation().walk([&](array::MapOp map) {
+      auto outer = map->getParentOfType<array::MapOp>();
+      if (map.getRank() < 2 || (!insideGroups && outer && outer.getGroupSize()))
         return;
       if (!map.getOrdered())
         putUnitStrideLast(map);

@@ -1,10 +1,8 @@
-#include "compiler/analysis/Aliasing.h"
 #include "compiler/analysis/Overlap.h"
+#include "compiler/analysis/Prelude.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_BLOCKCOLUMNS
@@ -41,48 +39,13 @@ static bool walksDownColumns(array::MapOp reduction, const Effects &effects, Val
   return found;
 }
 
-/// The ops of the body of `map` that `reduction` needs, in order, if they and it can run before the
-/// rest of the body.
-static std::optional<SmallVector<Operation *>> getPrelude(array::MapOp map,
-                                                          array::MapOp reduction) {
-  llvm::SetVector<Value> used, needed;
-  getUsedValuesDefinedAbove(reduction->getRegions(), used);
-  for (Value value : used)
-    needed.set_union(getSlice(value, map));
-
-  SmallVector<Operation *> prelude;
-  SmallVector<Access> reads = Effects(reduction).accesses, writes;
-  for (Operation &op : llvm::make_range(map.getBody()->begin(), reduction->getIterator())) {
-    Effects effects(&op);
-    if (effects.isOpaque || !effects.exceptions.empty())
-      return std::nullopt;
-    if (llvm::none_of(op.getResults(), [&](Value result) { return needed.contains(result); })) {
-      llvm::copy_if(effects.accesses, std::back_inserter(writes), std::mem_fn(&Access::writes));
-      continue;
-    }
-    if (op.getNumRegions() != 0 || isa<array::AllocOp>(op))
-      return std::nullopt;
-    reads.append(effects.accesses);
-    prelude.push_back(&op);
-  }
-  for (const Access &write : writes)
-    for (const Access &read : reads)
-      if (mayAlias(getBuffer(write.view), getBuffer(read.view)))
-        return std::nullopt;
-  return prelude;
-}
-
 static bool isColumnReduction(array::MapOp map, array::MapOp inner, Value column) {
-  Effects effects(inner);
-  auto isInvariant = [&](Value value) { return !isDefinedInside(value, map); };
+
   auto isSmall = [](Value size) {
     return getConstantIntValue(size).value_or(rowsPerStep + 1) <= rowsPerStep;
   };
-  return inner.getNumResults() != 0 && !inner.getOrdered() && !effects.isOpaque &&
-         effects.exceptions.empty() &&
-         llvm::none_of(effects.accesses, std::mem_fn(&Access::writes)) &&
-         llvm::all_of(inner->getOperands(), isInvariant) && !isSmall(inner.getSizes().front()) &&
-         walksDownColumns(inner, effects, column) && getPrelude(map, inner);
+  return !isSmall(inner.getSizes().front()) && walksDownColumns(inner, Effects(inner), column) &&
+         isSeparableReduction(map, inner);
 }
 
 /// Puts `map` inside a new one over its outer axes and blocks of its last. Returns the block width.
@@ -158,7 +121,7 @@ namespace {
 struct BlockColumnsPass : dpex::impl::BlockColumnsBase<BlockColumnsPass> {
   void runOnOperation() override {
     for (array::MapOp map : getOutermost<array::MapOp>(getOperation())) {
-      if (map.getOrdered() || map.getPrange())
+      if (map.getOrdered() || map.getPrange() || map.getGroupSize())
         continue;
       Value width;
       for (array::MapOp inner : llvm::to_vector(map.getBody()->getOps<array::MapOp>())) {

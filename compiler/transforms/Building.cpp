@@ -22,6 +22,19 @@ Value dpex::multiply(ImplicitLocOpBuilder &builder, Value first, ValueRange othe
   return first;
 }
 
+Value dpex::getVolume(ImplicitLocOpBuilder &builder, array::MapOp map) {
+  return multiply(builder, constant(builder, 1), map.getSizes());
+}
+
+void dpex::reserve(array::AllocOp alloc, bool shared) {
+  int64_t count = std::max<int64_t>(alloc.getConstantCount().value_or(0), 1);
+  alloc.replaceAllUsesWith(
+      OpBuilder(alloc)
+          .create<kernel::ReserveOp>(alloc.getLoc(), count, alloc.getElementType(), shared)
+          .getResult());
+  alloc.erase();
+}
+
 Value dpex::allocateVector(ImplicitLocOpBuilder &builder, Type elementType, Value size) {
   Value buffer = builder.create<array::AllocOp>(elementType, size);
   Value offset = constant(builder, 0), stride = constant(builder, 1);

@@ -16,6 +16,11 @@ mlir::Value divideUp(mlir::ImplicitLocOpBuilder &builder, mlir::Value dividend,
 mlir::Value multiply(mlir::ImplicitLocOpBuilder &builder, mlir::Value first,
                      mlir::ValueRange others);
 
+mlir::Value getVolume(mlir::ImplicitLocOpBuilder &builder, array::MapOp map);
+
+/// Replaces an allocation of constant size, which is only viewed, by a `kernel.reserve`.
+void reserve(array::AllocOp alloc, bool shared);
+
 /// A view of rank one, of a new buffer.
 mlir::Value allocateVector(mlir::ImplicitLocOpBuilder &builder, mlir::Type elementType,
                            mlir::Value size);

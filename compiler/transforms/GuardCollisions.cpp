@@ -142,7 +142,8 @@ static std::optional<Update> matchUpdate(array::LoadOp load, array::StoreOp stor
 
 static void rewrite(Update &update) {
   ImplicitLocOpBuilder builder(update.store.getLoc(), update.store);
-  auto op = builder.create<array::UpdateOp>(update.store.getView(), update.store.getIndices());
+  auto op = builder.create<array::UpdateOp>(update.load.getType(), update.store.getView(),
+                                            update.store.getIndices());
   Block *body = builder.createBlock(&op.getRegion(), {}, update.load.getType(), op.getLoc());
   builder.create<array::YieldOp>(update.store.getValue());
   for (Operation *step : update.steps)

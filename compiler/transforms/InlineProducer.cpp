@@ -40,12 +40,12 @@ struct Consumer {
 
 std::optional<Producer> Producer::match(array::MapOp map) {
   auto stores = llvm::to_vector(map.getBody()->getOps<array::StoreOp>());
-  if (map.getNumResults() != 0 || stores.size() != 1)
+  if (map.getNumResults() != 0 || map.getGroupSize() || stores.size() != 1)
     return std::nullopt;
   Producer producer{map, stores.front(), {}, {}};
   auto view = producer.store.getView().getDefiningOp<array::ViewOp>();
   producer.alloc = view.getBuffer().getDefiningOp<array::AllocOp>();
-  if (!producer.alloc || producer.alloc->getBlock() != map->getBlock())
+  if (!producer.alloc || producer.alloc.getLocal() || producer.alloc->getBlock() != map->getBlock())
     return std::nullopt;
   for (Operation *user : view->getUsers())
     if (user != producer.store && !isa<array::LoadOp>(user))

@@ -1,4 +1,8 @@
+#include "compiler/analysis/Aliasing.h"
+#include "compiler/analysis/Overlap.h"
+#include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
+#include "compiler/transforms/NarrowIndices.h"
 #include "compiler/transforms/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -18,11 +22,12 @@ namespace {
 /// Where an element is.
 class Element {
 public:
-  Element(ImplicitLocOpBuilder &builder, Value base, array::ViewOp view, ValueRange indices);
+  Element(ImplicitLocOpBuilder &builder, Value base, const Access &access);
 
   Value load() const;
   void store(Value value) const;
-  void updateAtomically(array::UpdateOp update) const;
+  /// Gives the old element.
+  Value updateAtomically(array::UpdateOp update) const;
 
 private:
   Value getPartOffset(int64_t part) const;
@@ -35,15 +40,24 @@ private:
 
 } // namespace
 
-Element::Element(ImplicitLocOpBuilder &builder, Value base, array::ViewOp view, ValueRange indices)
-    : builder(builder), base(base), offset(builder.create<arith::ConstantIndexOp>(0)),
-      type(view.getType().getElementType()) {
+Element::Element(ImplicitLocOpBuilder &builder, Value base, const Access &access)
+    : builder(builder), base(base),
+      type(cast<array::ViewType>(access.view.getType()).getElementType()) {
+  // Sums and products may wrap on the way, as long as the offset itself fits.
+  Type width =
+      access.op->hasAttr(narrowAttribute) ? Type(builder.getI32Type()) : builder.getIndexType();
+  auto convert = [&](Value value, Type to) {
+    return value.getType() == to ? value : builder.createOrFold<arith::IndexCastOp>(to, value);
+  };
+  offset = convert(constant(builder, 0), width);
   // The unit stride is added last: it is the likeliest to vary in the innermost loop.
   for (bool unit : {false, true})
-    for (auto [index, stride] : llvm::zip_equal(indices, view.getStrides()))
+    for (auto [index, stride] : llvm::zip_equal(access.indices, access.getStrides()))
       if (matchPattern(stride, m_One()) == unit)
         offset = builder.createOrFold<arith::AddIOp>(
-            builder.createOrFold<arith::MulIOp>(index, stride), offset);
+            builder.createOrFold<arith::MulIOp>(convert(index, width), convert(stride, width)),
+            offset);
+  offset = convert(offset, builder.getIndexType());
 }
 
 Value Element::getPartOffset(int64_t part) const {
@@ -84,16 +98,55 @@ static Value applyUpdate(OpBuilder &builder, array::UpdateOp update, Value old) 
   return cloneBody(builder, *update.getBody(), mapping).front();
 }
 
-void Element::updateAtomically(array::UpdateOp update) const {
-  Type word = builder.getIntegerType(type.getIntOrFloatBitWidth());
+/// The native atomic operation that does `update`, and its operand. That is null for a mere read.
+static std::optional<std::pair<StringRef, Value>> matchNative(array::UpdateOp update) {
+  Value old = update.getBody()->getArgument(0);
+  Value result = update.getBody()->getTerminator()->getOperand(0);
+  if (result == old)
+    return {{"or", nullptr}};
+  if (!isDefinedInside(result, update))
+    return {{"xchg", result}};
+  Operation *op = result.getDefiningOp();
+  StringRef function = llvm::TypeSwitch<Operation *, StringRef>(op)
+                           .Case([](arith::AddIOp) { return "add"; })
+                           .Case([](arith::SubIOp) { return "sub"; })
+                           .Case([](arith::AndIOp) { return "and"; })
+                           .Case([](arith::OrIOp) { return "or"; })
+                           .Case([](arith::XOrIOp) { return "xor"; })
+                           .Case([](arith::MinSIOp) { return "min"; })
+                           .Case([](arith::MaxSIOp) { return "max"; })
+                           .Case([](arith::MinUIOp) { return "umin"; })
+                           .Case([](arith::MaxUIOp) { return "umax"; })
+                           .Default(StringRef());
+  if (function.empty())
+    return std::nullopt;
+  for (unsigned side = 0; side < (function == "sub" ? 1 : 2); ++side)
+    if (op->getOperand(side) == old && !isDefinedInside(op->getOperand(1 - side), update))
+      return {{function, op->getOperand(1 - side)}};
+  return std::nullopt;
+}
+
+static Value reinterpret(ImplicitLocOpBuilder &builder, Type type, Value value) {
+  if (type.isIndex() || value.getType().isIndex())
+    return builder.createOrFold<arith::IndexCastOp>(type, value);
+  return builder.createOrFold<arith::BitcastOp>(type, value);
+}
+
+Value Element::updateAtomically(array::UpdateOp update) const {
+  Type word = builder.getIntegerType(8 * array::getElementBytes(type));
+  if (auto native = matchNative(update)) {
+    Value operand = native->second ? reinterpret(builder, word, native->second)
+                                   : builder.create<arith::ConstantIntOp>(0, word);
+    return reinterpret(builder, type,
+                       builder.create<kernel::AtomicOp>(native->first, base, offset, operand));
+  }
   Value first = builder.create<kernel::LoadOp>(word, base, offset);
-  builder.create<scf::WhileOp>(
+  auto attempts = builder.create<scf::WhileOp>(
       word, first,
       [&](OpBuilder &nested, Location loc, ValueRange expected) {
         ImplicitLocOpBuilder inside(loc, nested);
-        Value old = inside.createOrFold<arith::BitcastOp>(type, expected[0]);
-        Value desired =
-            inside.createOrFold<arith::BitcastOp>(word, applyUpdate(inside, update, old));
+        Value old = reinterpret(inside, type, expected[0]);
+        Value desired = reinterpret(inside, word, applyUpdate(inside, update, old));
         Value found = inside.create<kernel::CompareExchangeOp>(base, offset, expected[0], desired);
         inside.create<scf::ConditionOp>(
             inside.create<arith::CmpIOp>(CmpIPredicate::ne, found, expected[0]), found);
@@ -101,6 +154,45 @@ void Element::updateAtomically(array::UpdateOp update) const {
       [](OpBuilder &nested, Location loc, ValueRange found) {
         nested.create<scf::YieldOp>(loc, found);
       });
+  return reinterpret(builder, type, attempts.getResult(0));
+}
+
+/// Whether other items may be using the buffer.
+static bool isShared(Value buffer, Operation *user) {
+  auto launch = user->getParentOfType<kernel::LaunchOp>();
+  if (auto reserved = buffer.getDefiningOp<kernel::ReserveOp>())
+    return reserved.getShared();
+  return launch && (launch.getGroupSize() > 1 || !buffer.getDefiningOp<kernel::ScratchOp>());
+}
+
+static Value lowerUpdate(ImplicitLocOpBuilder &builder, array::UpdateOp update,
+                         const Element &element) {
+  if (!isShared(getBuffer(update.getView()), update)) {
+    // One thread needs no atomics, as long as it takes one iteration at a time.
+    for (Operation *op = update; (op = op->getParentOfType<array::MapOp>());)
+      cast<array::MapOp>(op).setOrdered(true);
+    Value old = element.load();
+    element.store(applyUpdate(builder, update, old));
+    return old;
+  }
+  if (update.getFenced())
+    builder.create<kernel::FenceOp>();
+  Value old = element.updateAtomically(update);
+  if (update.getFenced())
+    builder.create<kernel::FenceOp>();
+  return old;
+}
+
+/// Null unless `division` is marked as narrow.
+static Value narrowDivision(ImplicitLocOpBuilder &builder, Operation *division) {
+  if (!division->hasAttr(narrowAttribute))
+    return nullptr;
+  auto operands = llvm::map_to_vector(division->getOperands(), [&](Value operand) {
+    return builder.createOrFold<arith::IndexCastOp>(builder.getI32Type(), operand);
+  });
+  Operation *narrow = builder.create(builder.getLoc(), division->getName().getIdentifier(),
+                                     operands, builder.getI32Type());
+  return builder.create<arith::IndexCastOp>(builder.getIndexType(), narrow->getResult(0));
 }
 
 static Value lowerIndex(ImplicitLocOpBuilder &builder, array::IndexOp op) {
@@ -140,6 +232,8 @@ struct LowerViewsPass : dpex::impl::LowerViewsBase<LowerViewsPass> {
               .Case([&](array::IndexOp index) { return lowerIndex(builder, index); })
               .Case([&](array::StretchOp stretch) { return lowerStretch(builder, stretch); })
               .Case([&](array::ExtentOp extent) { return extent.getValue(); })
+              .Case<arith::DivUIOp, arith::RemUIOp>(
+                  [&](Operation *division) { return narrowDivision(builder, division); })
               .Default(Value());
       if (!result)
         return;
@@ -155,7 +249,8 @@ struct LowerViewsPass : dpex::impl::LowerViewsBase<LowerViewsPass> {
     while (!view->use_empty()) {
       OpOperand &use = *view->use_begin();
       Operation *user = use.getOwner();
-      if (isa<array::CallOp>(user)) {
+      std::optional<Access> access = Access::of(user);
+      if (!access) {
         SmallVector<Value> parts = {base};
         llvm::append_range(parts, view.getSizes());
         llvm::append_range(parts, view.getStrides());
@@ -163,26 +258,16 @@ struct LowerViewsPass : dpex::impl::LowerViewsBase<LowerViewsPass> {
         continue;
       }
       ImplicitLocOpBuilder here(user->getLoc(), user);
-      if (auto load = dyn_cast<array::LoadOp>(user)) {
-        load.replaceAllUsesWith(Element(here, base, view, load.getIndices()).load());
-      } else if (auto store = dyn_cast<array::StoreOp>(user)) {
-        Element(here, base, view, store.getIndices()).store(store.getValue());
-      } else {
-        auto update = cast<array::UpdateOp>(user);
-        lowerUpdate(here, update, Element(here, base, view, update.getIndices()));
-      }
+      Element element(here, base, *access);
+      if (auto store = dyn_cast<array::StoreOp>(user))
+        element.store(store.getValue());
+      else if (auto update = dyn_cast<array::UpdateOp>(user))
+        update.replaceAllUsesWith(lowerUpdate(here, update, element));
+      else
+        user->getResult(0).replaceAllUsesWith(element.load());
       user->erase();
     }
     view.erase();
-  }
-
-  static void lowerUpdate(OpBuilder &builder, array::UpdateOp update, const Element &element) {
-    if (update->getParentOfType<kernel::LaunchOp>())
-      return element.updateAtomically(update);
-    // One thread needs no atomics, as long as it takes one iteration at a time.
-    for (Operation *op = update; (op = op->getParentOfType<array::MapOp>());)
-      cast<array::MapOp>(op).setOrdered(true);
-    element.store(applyUpdate(builder, update, element.load()));
   }
 };
 } // namespace

@@ -41,7 +41,8 @@ static unsigned chooseDepth(array::MapOp first, const Effects &firstEffects, arr
   for (const Effects *effects : {&firstEffects, &secondEffects})
     for (const Access &access : effects->accesses)
       views.insert(access.view);
-  if (first.getOrdered() || second.getOrdered() || views.size() > maxViews)
+  if (first.getOrdered() || second.getOrdered() || first.getGroupSize() || second.getGroupSize() ||
+      views.size() > maxViews)
     return 0;
   if (first.getRank() == second.getRank()) {
     // A loop nest may be vectorised along another axis, or not at all.

@@ -14,6 +14,9 @@ constexpr llvm::StringLiteral summary = "dpex.summary";
 /// On a loop, the length of its vectors.
 constexpr llvm::StringLiteral lanes = "dpex.lanes";
 
+/// On the function, when a pass has failed for what the program asks, and not for a fault.
+constexpr llvm::StringLiteral refused = "dpex.refused";
+
 /// The summary of a map.
 std::string summarise(mlir::Operation *map);
 

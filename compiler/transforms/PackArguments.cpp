@@ -43,13 +43,11 @@ struct PackArgumentsPass : dpex::impl::PackArgumentsBase<PackArgumentsPass> {
 
   void runOnOperation() override {
     getOperation().walk([&](kernel::LaunchOp launch) {
-      llvm::SetVector<Value> used;
-      getUsedValuesDefinedAbove(launch.getRegion(), used);
-      used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
+      SmallVector<Value> used = launch.getCaptures();
       if (used.size() <= maxArguments)
         return;
-      used.remove_if([](Value value) { return !value.getType().isIntOrIndexOrFloat(); });
-      pack(launch, used.getArrayRef());
+      llvm::erase_if(used, [](Value value) { return !value.getType().isIntOrIndexOrFloat(); });
+      pack(launch, used);
     });
   }
 };

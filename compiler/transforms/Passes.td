@@ -16,6 +16,14 @@ def SimplifyIndices : FunctionPass<"simplify-indices"> {
   }];
 }
 
+def SplitAtBarriers : FunctionPass<"split-at-barriers"> {
+  let summary = "Turn a user's work-items into one map for each stretch between barriers";
+  let description = [{
+    No later pass sees a barrier, so none can duplicate one, and a CPU needs none. A value that an
+    item keeps across a barrier goes into an array with an element for each item.
+  }];
+}
+
 def HoistInvariants : FunctionPass<"hoist-invariants"> {
   let summary = "Move pure, invariant ops out of loops and maps";
   let description = [{ Later passes take "defined outside the loop" to mean "invariant". }];
@@ -52,6 +60,10 @@ def ArrangeAxes : FunctionPass<"arrange-axes"> {
   let description = [{
     A joined index runs past the size of its axis, so no overlap query may follow this pass.
   }];
+  let options = [
+    Option<"insideGroups", "inside-groups", "bool", "true",
+           "If false, each item of a work-group keeps its place from one map to the next">
+  ];
 }
 
 def BlockColumns : FunctionPass<"block-columns"> {
@@ -77,11 +89,26 @@ def KeepOnDevice : FunctionPass<"keep-on-device"> {
   }];
 }
 
+def TileTransposes : FunctionPass<"tile-transposes"> {
+  let summary = "Bring what a map reads across the grain through tiles of local memory";
+  let description = [{ Then a GPU's neighbouring items touch neighbouring memory on both sides. }];
+  let options = [
+    Option<"localBytes", "local-bytes", "int64_t", "32768", "The local memory of a group">
+  ];
+}
+
+def SplitReductions : FunctionPass<"split-reductions"> {
+  let summary = "Cut a few long reductions into parts, so that they fill a GPU";
+}
+
 def ScheduleForGpu : FunctionPass<"schedule-for-gpu"> {
-  let summary = "Run each outermost map as a grid-stride loop, and reduce by work-groups";
+  let summary = "Run each outermost map as a grid-stride loop of items, or of teams of items";
   let description = [{ It follows keep-on-device, which leaves a store for each result. }];
   let options = [
-    Option<"groupSize", "group-size", "int64_t", "256", "The items in a group, a power of two">
+    Option<"groupSize", "group-size", "int64_t", "256", "The items in a group, a power of two">,
+    Option<"maxGroupSize", "max-group-size", "int64_t", "256", "The most that a map may ask for">,
+    Option<"localBytes", "local-bytes", "int64_t", "32768", "The local memory of a group">,
+    Option<"shuffles", "shuffles", "bool", "false", "Whether sub-groups can shuffle">
   ];
 }
 

@@ -251,9 +251,10 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   }
 
   Value buildIsLarge(ImplicitLocOpBuilder &builder, array::MapOp map) {
-    Value iterations = multiply(builder, constant(builder, 1), map.getSizes());
+    Value iterations = getVolume(builder, map);
     Value enough = constant(builder, 0);
-    if (!offloadAlways) {
+    // Items that fence may wait for one another, which takes several threads.
+    if (!offloadAlways && !Effects(map).isOpaque) {
       // A launch has to save more than it costs, and two cores save half.
       auto breakEven = static_cast<int64_t>(2 * launchSeconds / secondsPerCost);
       Value cost =

@@ -1,9 +1,12 @@
 #include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
+#include "compiler/transforms/GroupMemory.h"
+#include "compiler/transforms/NarrowIndices.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/Scratch.h"
+#include "compiler/transforms/Teams.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_SCHEDULEFORGPU
@@ -17,101 +20,55 @@ using namespace dpex;
 static constexpr int64_t groupsPerUnit = 8;
 /// Each item has scratch memory of its own, so there are fewer.
 static constexpr int64_t groupsPerUnitWithScratch = 1;
-/// A shorter row would leave most of a group idle.
-static constexpr int64_t minRowLength = 32;
+/// A shorter row or column would leave most of a team idle.
+static constexpr int64_t minLineLength = 32;
+/// So many neighbouring items read whole cache lines.
+static constexpr int64_t columnsPerGroup = 16;
+/// What the emitter takes of local memory, for exchanges and for its flag of failure.
+static constexpr int64_t exchangeBytesPerItem = 8, flagBytes = 16;
 
-static Value getVolume(ImplicitLocOpBuilder &builder, array::MapOp map) {
-  return multiply(builder, constant(builder, 1), map.getSizes());
-}
-
-/// Maps the indices of `map` to those of its point number `flat`. The last is the fastest, so
-/// neighbouring items touch neighbouring memory.
-static void mapIndices(ImplicitLocOpBuilder &builder, array::MapOp map, Value flat,
-                       IRMapping &mapping) {
-  for (unsigned axis = map.getRank(); axis-- > 1;) {
-    Value size = mapping.lookupOrDefault(map.getSizes()[axis]);
-    mapping.map(map.getIndices()[axis], builder.create<arith::RemUIOp>(flat, size).getResult());
-    flat = builder.create<arith::DivUIOp>(flat, size);
-  }
-  mapping.map(map.getIndices().front(), flat);
-}
-
-/// One item's share of `map`: the points `first`, `first + stride` and so on, in order.
-static array::MapOp buildShare(ImplicitLocOpBuilder &builder, array::MapOp map, Value first,
-                               Value stride, IRMapping mapping = {}) {
-  auto lookUp = [&](ValueRange values) {
-    return llvm::map_to_vector(values, [&](Value value) { return mapping.lookupOrDefault(value); });
-  };
-  Value volume = multiply(builder, constant(builder, 1), lookUp(map.getSizes()));
-  Value left = builder.create<arith::MaxSIOp>(builder.create<arith::SubIOp>(volume, first),
-                                              constant(builder, 0));
-  auto share =
-      builder.create<array::MapOp>(divideUp(builder, left, stride), lookUp(map.getIdentities()));
-  share.setOrdered(true);
-  map.getCombine().cloneInto(&share.getCombine(), mapping);
-
-  auto inside = ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), share.getBody());
-  Value flat = inside.createOrFold<arith::AddIOp>(
-      multiply(inside, share.getIndices().front(), stride), first);
-  mapIndices(inside, map, flat, mapping);
-  inside.create<array::YieldOp>(cloneBody(inside, *map.getBody(), mapping));
-  return share;
-}
-
-/// Combines the results of `share` over the group, as a butterfly, so that every item has the
-/// total.
-static SmallVector<Value> buildGroupTotal(ImplicitLocOpBuilder &builder, array::MapOp share,
-                                          int64_t groupSize) {
-  if (share.getNumResults() == 0 || groupSize == 1)
-    return share.getResults();
-  Value item = builder.create<kernel::LocalIdOp>(), one = constant(builder, 1);
-  Value begin = constant(builder, 0), rounds = constant(builder, llvm::Log2_64(groupSize));
-  auto buildRound = [&](OpBuilder &nested, Location loc, Value round, ValueRange own) {
-    ImplicitLocOpBuilder inside(loc, nested);
-    Value partner = inside.create<arith::XOrIOp>(item, inside.create<arith::ShLIOp>(one, round));
-    auto theirs = inside.create<kernel::ExchangeOp>(own.getTypes(), partner, own);
-    inside.create<scf::YieldOp>(share.buildCombine(inside, own, theirs.getResults()));
-  };
-  return builder.create<scf::ForOp>(begin, rounds, one, share.getResults(), buildRound)
-      .getResults();
-}
-
-/// Leaves the builder in a branch that only the first item of the group takes.
-static void enterFirstItem(ImplicitLocOpBuilder &builder) {
-  Value item = builder.create<kernel::LocalIdOp>();
-  Value isFirst =
-      builder.create<arith::CmpIOp>(arith::CmpIPredicate::eq, item, constant(builder, 0));
-  builder.setInsertionPointToStart(
-      builder.create<scf::IfOp>(isFirst, /*withElseRegion=*/false).thenBlock());
-}
-
-/// The first map in the body of `map`, if a group should take each iteration: it is made of maps
-/// that walk along rows, and of scalar work between them.
-static array::MapOp findRow(array::MapOp map) {
+/// Whether the body of `map` is maps and scalar work between them, with nothing that may diverge.
+static bool suitsTeams(array::MapOp map) {
   Effects effects(map);
   if (map.getOrdered() || map.getNumResults() != 0 || !effects.exceptions.empty() ||
-      contains<array::AllocOp, array::UpdateOp>(map))
-    return nullptr;
-  array::MapOp row;
-  for (Operation &op : *map.getBody()) {
+      effects.isOpaque || contains<array::AllocOp, array::UpdateOp>(map))
+    return false;
+  return llvm::all_of(*map.getBody(), [](Operation &op) {
     auto inner = dyn_cast<array::MapOp>(op);
-    if (!inner && op.getNumRegions() != 0 && !isMemoryEffectFree(&op))
+    return inner ? !inner.getOrdered()
+                 : op.getNumRegions() == 0 ||
+                       (isMemoryEffectFree(&op) && !contains<array::MapOp>(&op));
+  });
+}
+
+/// The first map in the body of `map` whose last index moves an access along the unit stride.
+static array::MapOp findRow(array::MapOp map) {
+  for (array::MapOp inner : map.getBody()->getOps<array::MapOp>())
+    for (const Access &access : Effects(inner).accesses)
+      if (access.followsUnitStride(inner.getIndices().back(), map))
+        return inner;
+  return nullptr;
+}
+
+static array::MapOp findReduction(array::MapOp map) {
+  for (array::MapOp inner : map.getBody()->getOps<array::MapOp>())
+    if (inner.getNumResults() != 0)
+      return inner;
+  return nullptr;
+}
+
+/// Whether `line`, a map inside `map`, may be long enough for a team. Null if the host cannot tell.
+static Value buildIsLong(ImplicitLocOpBuilder &builder, array::MapOp map, array::MapOp line) {
+  Symbolic symbolic(line);
+  Value length = constant(builder, 1);
+  for (Value size : line.getSizes()) {
+    Symbolic::Polynomials bounds = symbolic.getUpperBounds(symbolic.get(size), map);
+    if (bounds.empty())
       return nullptr;
-    if (!inner)
-      continue;
-    if (inner.getOrdered() ||
-        llvm::any_of(inner.getSizes(), [&](Value size) { return isDefinedInside(size, map); }))
-      return nullptr;
-    auto walksAlongRow = [&](const Access &access) {
-      return llvm::any_of(llvm::zip_equal(access.indices, access.getStrides()), [&](auto axis) {
-        return matchPattern(std::get<1>(axis), m_One()) &&
-               getSlice(std::get<0>(axis), map).contains(inner.getIndices().back());
-      });
-    };
-    if (!row && llvm::any_of(Effects(inner).accesses, walksAlongRow))
-      row = inner;
+    length = multiply(builder, length, symbolic.build(builder, bounds.front()));
   }
-  return row;
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, length,
+                                             constant(builder, minLineLength));
 }
 
 namespace {
@@ -119,29 +76,55 @@ namespace {
 /// Builds the kernels of one map. The host's only uses of its results are stores.
 class Scheduler {
 public:
-  Scheduler(array::MapOp map, std::string name, int64_t groupSize)
-      : map(map), name(std::move(name)), groupSize(map.getOrdered() ? 1 : groupSize) {}
+  Scheduler(array::MapOp map, std::string name, const ScheduleForGpuOptions &target)
+      : map(map), name(std::move(name)), target(target),
+        groupSize(map.getOrdered() ? 1 : target.groupSize) {}
 
-  LogicalResult buildItemForEachPoint(ImplicitLocOpBuilder builder);
-  void buildGroupForEachPoint(ImplicitLocOpBuilder builder);
+  LogicalResult run();
 
 private:
+  LogicalResult buildItemForEachPoint(ImplicitLocOpBuilder builder);
+  LogicalResult buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
+                                       StringRef summary);
+  void buildTeamForEachColumn(ImplicitLocOpBuilder builder);
+  void buildSecondStage(ImplicitLocOpBuilder &builder, ValueRange partials, Value count);
+
+  void adoptGroupSize(int64_t wanted);
+  Team getWholeGroup(ImplicitLocOpBuilder &builder) const;
   Value limitGroups(ImplicitLocOpBuilder &builder, Value wanted, int64_t perUnit);
   kernel::LaunchOp start(ImplicitLocOpBuilder &builder, StringRef suffix, Value groups,
                          StringRef summary);
   void storeResults(ImplicitLocOpBuilder &builder, ValueRange totals);
-  void buildSecondStage(ImplicitLocOpBuilder &builder, ValueRange partials, Value count);
 
   array::MapOp map;
   std::string name;
+  ScheduleForGpuOptions target;
   int64_t groupSize;
 };
 
 } // namespace
 
+void Scheduler::adoptGroupSize(int64_t wanted) {
+  if (wanted <= 0)
+    return;
+  if (llvm::any_of(getOutermost<array::MapOp>(map),
+                   [](array::MapOp inner) { return inner.getNumResults() != 0; }))
+    wanted = static_cast<int64_t>(llvm::PowerOf2Ceil(wanted));
+  if (wanted <= target.maxGroupSize)
+    groupSize = wanted;
+}
+
+Team Scheduler::getWholeGroup(ImplicitLocOpBuilder &builder) const {
+  return {.member = builder.create<kernel::LocalIdOp>(),
+          .size = groupSize,
+          .shuffles = target.shuffles};
+}
+
 Value Scheduler::limitGroups(ImplicitLocOpBuilder &builder, Value wanted, int64_t perUnit) {
   if (map.getOrdered())
     return constant(builder, 1);
+  // A unit holds more groups if they are small.
+  perUnit *= std::max<int64_t>(target.groupSize / groupSize, 1);
   Value most =
       multiply(builder, builder.create<kernel::ComputeUnitsOp>(), constant(builder, perUnit));
   return builder.create<arith::MaxSIOp>(builder.create<arith::MinSIOp>(wanted, most),
@@ -169,12 +152,12 @@ void Scheduler::storeResults(ImplicitLocOpBuilder &builder, ValueRange totals) {
 /// One group combines the groups' totals, in a fixed order, so that a sum repeats bit for bit.
 void Scheduler::buildSecondStage(ImplicitLocOpBuilder &builder, ValueRange partials, Value count) {
   start(builder, "_total", constant(builder, 1), "combines the groups' results");
+  Team team = getWholeGroup(builder);
   array::MapOp total = buildReductionOf(builder, map, partials, count);
-  array::MapOp share =
-      buildShare(builder, total, builder.create<kernel::LocalIdOp>(), constant(builder, groupSize));
+  array::MapOp share = buildShare(builder, total, team.member, constant(builder, groupSize));
   total.erase();
-  SmallVector<Value> totals = buildGroupTotal(builder, share, groupSize);
-  enterFirstItem(builder);
+  SmallVector<Value> totals = team.buildTotal(builder, share);
+  team.enterFirst(builder);
   storeResults(builder, totals);
 }
 
@@ -183,9 +166,8 @@ LogicalResult Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) {
   if (!scratch)
     return map.emitError("needs scratch memory of no known size");
   Value size = constant(builder, groupSize);
-  Value groups =
-      limitGroups(builder, divideUp(builder, getVolume(builder, map), size),
-                  contains<array::AllocOp>(map) ? groupsPerUnitWithScratch : groupsPerUnit);
+  Value groups = limitGroups(builder, divideUp(builder, getVolume(builder, map), size),
+                             scratch->isEmpty() ? groupsPerUnit : groupsPerUnitWithScratch);
   Value items = multiply(builder, groups, size), pool = scratch->allocate(builder, items);
   SmallVector<Value> partials;
   if (!map.getOrdered())
@@ -193,53 +175,105 @@ LogicalResult Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) {
       partials.push_back(allocateVector(builder, type, groups));
 
   kernel::LaunchOp launch = start(builder, "", groups, notes::summarise(map));
+  Team team = getWholeGroup(builder);
   Value group = launch.getBody()->getArgument(0);
-  Value item = builder.create<arith::AddIOp>(multiply(builder, group, size),
-                                             builder.create<kernel::LocalIdOp>());
+  Value item = builder.create<arith::AddIOp>(multiply(builder, group, size), team.member);
   array::MapOp share = buildShare(builder, map, item, items);
   scratch->assign(share, pool, item);
-  SmallVector<Value> totals = buildGroupTotal(builder, share, groupSize);
+  SmallVector<Value> totals = team.buildTotal(builder, share);
   if (partials.empty()) {
     storeResults(builder, totals);
-    return success();
+  } else {
+    team.enterFirst(builder);
+    for (auto [total, view] : llvm::zip_equal(totals, partials))
+      builder.create<array::StoreOp>(total, view, group);
+    builder.setInsertionPointAfter(launch);
+    buildSecondStage(builder, partials, groups);
   }
-  enterFirstItem(builder);
-  for (auto [total, view] : llvm::zip_equal(totals, partials))
-    builder.create<array::StoreOp>(total, view, group);
-  builder.setInsertionPointAfter(launch);
-  buildSecondStage(builder, partials, groups);
+  narrowIndices(launch, map);
   return success();
 }
 
-void Scheduler::buildGroupForEachPoint(ImplicitLocOpBuilder builder) {
-  Value volume = getVolume(builder, map), groups = limitGroups(builder, volume, groupsPerUnit);
-  kernel::LaunchOp launch =
-      start(builder, "_rows", groups, notes::summarise(map) + ", a group for each row");
-  Value item = builder.create<kernel::LocalIdOp>(), size = constant(builder, groupSize);
-  auto rows = builder.create<scf::ForOp>(launch.getBody()->getArgument(0), volume, groups);
-  builder.setInsertionPointToStart(rows.getBody());
-  IRMapping mapping;
-  mapIndices(builder, map, rows.getInductionVar(), mapping);
+LogicalResult Scheduler::buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
+                                                StringRef summary) {
+  chooseGroupMemory(map, groupSize,
+                    target.localBytes - groupSize * exchangeBytesPerItem - flagBytes);
+  std::optional<Scratch> ofGroup = Scratch::plan(map, Scratch::Owner::Group);
+  std::optional<Scratch> ofItem = Scratch::plan(map);
+  if (!ofGroup || !ofItem)
+    return map.emitError("needs scratch memory of no known size");
+  Value size = constant(builder, groupSize);
+  Value groups = limitGroups(builder, getVolume(builder, map),
+                             ofItem->isEmpty() ? groupsPerUnit : groupsPerUnitWithScratch);
+  Value groupPool = ofGroup->allocate(builder, groups);
+  Value itemPool = ofItem->allocate(builder, multiply(builder, groups, size));
 
-  // Every item does the scalar work. A write waits for the reads before it, and is then seen by
-  // all.
-  for (Operation &op : map.getBody()->without_terminator()) {
-    bool writes = llvm::any_of(Effects(&op).accesses, std::mem_fn(&Access::writes));
-    if (writes)
-      builder.create<kernel::BarrierOp>();
-    if (auto inner = dyn_cast<array::MapOp>(op)) {
-      mapping.map(
-          inner.getResults(),
-          buildGroupTotal(builder, buildShare(builder, inner, item, size, mapping), groupSize));
-    } else {
-      OpBuilder::InsertionGuard guard(builder);
-      if (writes)
-        enterFirstItem(builder);
-      builder.clone(op, mapping);
-    }
-    if (writes)
-      builder.create<kernel::BarrierOp>();
+  kernel::LaunchOp launch = start(builder, suffix, groups, notes::summarise(map) + summary.str());
+  Team team = getWholeGroup(builder);
+  Value group = launch.getBody()->getArgument(0);
+  Value item = builder.create<arith::AddIOp>(multiply(builder, group, size), team.member);
+  array::MapOp points = buildShare(builder, map, group, groups);
+  team.spread(*points.getBody());
+  ofGroup->assign(points, groupPool, group);
+  ofItem->assign(points, itemPool, item);
+  reserveGroupMemory(points);
+  narrowIndices(launch, map);
+  return success();
+}
+
+/// Neighbouring items take neighbouring columns, so that a group reads rows.
+void Scheduler::buildTeamForEachColumn(ImplicitLocOpBuilder builder) {
+  Value width = constant(builder, columnsPerGroup), columns = getVolume(builder, map);
+  Value blocks = divideUp(builder, columns, width);
+  Value groups = limitGroups(builder, blocks, groupsPerUnit);
+  kernel::LaunchOp launch =
+      start(builder, "_columns", groups, notes::summarise(map) + ", a team for each column");
+  Value item = builder.create<kernel::LocalIdOp>();
+  auto loop = builder.create<scf::ForOp>(launch.getBody()->getArgument(0), blocks, groups);
+  builder.setInsertionPointToStart(loop.getBody());
+  Value column = builder.create<arith::AddIOp>(multiply(builder, loop.getInductionVar(), width),
+                                               builder.create<arith::RemUIOp>(item, width));
+  Team team{.member = builder.create<arith::DivUIOp>(item, width),
+            .size = groupSize / columnsPerGroup,
+            .spacing = columnsPerGroup,
+            .isActive = builder.create<arith::CmpIOp>(arith::CmpIPredicate::slt, column, columns)};
+  // A team past the end reads what the last one does, and writes nothing.
+  Value last = builder.create<arith::SubIOp>(columns, constant(builder, 1));
+  IRMapping mapping;
+  mapIndices(builder, map, builder.create<arith::MinSIOp>(column, last), mapping);
+  cloneBody(builder, *map.getBody(), mapping);
+  team.spread(*loop.getBody());
+  narrowIndices(launch, map);
+}
+
+LogicalResult Scheduler::run() {
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  if (map.getGroupSize() && !map.getOrdered() && map.getNumResults() == 0) {
+    adoptGroupSize(map.getGroupSizeAttr().getInt());
+    return buildGroupForEachPoint(builder, "_groups", ", by work-groups");
   }
+  array::MapOp row = findRow(map), line = row ? row : findReduction(map);
+  bool fits = line && suitsTeams(map) && (row || groupSize > columnsPerGroup);
+  Value byTeams = fits ? buildIsLong(builder, map, line) : nullptr;
+  if (!byTeams)
+    return buildItemForEachPoint(builder);
+
+  if (!row) {
+    // Enough columns fill the device by themselves.
+    Value enough = multiply(builder, builder.create<kernel::ComputeUnitsOp>(),
+                            constant(builder, groupsPerUnit * groupSize));
+    byTeams = builder.create<arith::AndIOp>(
+        byTeams,
+        builder.create<arith::CmpIOp>(arith::CmpIPredicate::slt, getVolume(builder, map), enough));
+  }
+  auto branch = builder.create<scf::IfOp>(byTeams, /*withElseRegion=*/true);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  if (!row)
+    buildTeamForEachColumn(builder);
+  else if (failed(buildGroupForEachPoint(builder, "_rows", ", a group for each row")))
+    return failure();
+  builder.setInsertionPointToStart(branch.elseBlock());
+  return buildItemForEachPoint(builder);
 }
 
 namespace {
@@ -249,17 +283,8 @@ struct ScheduleForGpuPass : dpex::impl::ScheduleForGpuBase<ScheduleForGpuPass> {
   void runOnOperation() override {
     unsigned count = 0;
     for (array::MapOp map : getOutermost<array::MapOp>(getOperation())) {
-      Scheduler scheduler(map, (getOperation().getName() + "_" + Twine(count++)).str(), groupSize);
-      ImplicitLocOpBuilder builder(map.getLoc(), map);
-      if (array::MapOp row = findRow(map)) {
-        Value isLong = builder.create<arith::CmpIOp>(
-            arith::CmpIPredicate::sge, getVolume(builder, row), constant(builder, minRowLength));
-        auto branch = builder.create<scf::IfOp>(isLong, /*withElseRegion=*/true);
-        scheduler.buildGroupForEachPoint(
-            ImplicitLocOpBuilder::atBlockBegin(map.getLoc(), branch.thenBlock()));
-        builder.setInsertionPointToStart(branch.elseBlock());
-      }
-      if (failed(scheduler.buildItemForEachPoint(builder)))
+      std::string name = (getOperation().getName() + "_" + Twine(count++)).str();
+      if (failed(Scheduler(map, name, {groupSize, maxGroupSize, localBytes, shuffles}).run()))
         return signalPassFailure();
       for (Operation *store : llvm::to_vector(map->getUsers()))
         store->erase();

@@ -1,7 +1,9 @@
 #include "compiler/transforms/Scratch.h"
 
+#include "compiler/analysis/Scopes.h"
 #include "compiler/analysis/Symbolic.h"
 #include "compiler/transforms/Building.h"
+#include "compiler/transforms/GroupMemory.h"
 #include "compiler/transforms/Passes.h"
 
 using namespace mlir;
@@ -12,10 +14,18 @@ static constexpr int64_t alignment = 64;
 /// Sizes stop growing here, which no allocation can reach, so they do not overflow.
 static constexpr int64_t hugeBytes = int64_t{1} << 52;
 
-static SmallVector<array::AllocOp> getAllocs(array::MapOp map) {
-  SmallVector<array::AllocOp> allocs;
-  map.walk([&](array::AllocOp alloc) { allocs.push_back(alloc); });
+static constexpr int64_t maxStackBytes = 1024;
+
+static SmallVector<array::AllocOp> getAllocs(array::MapOp map, Scratch::Owner owner) {
+  SmallVector<array::AllocOp> allocs = getOutermost<array::AllocOp>(map);
+  llvm::erase_if(allocs, std::not_fn(owner == Scratch::Owner::Item ? isOfItem : isScratchOfGroup));
   return allocs;
+}
+
+static bool fitsStack(array::AllocOp alloc) {
+  std::optional<int64_t> count = alloc.getConstantCount();
+  return isOfItem(alloc) && count && alloc.isOnlyViewed() &&
+         *count * array::getElementBytes(alloc.getElementType()) <= maxStackBytes;
 }
 
 /// The buffers that loops carry around `alloc`. Only these can hold what it gave before.
@@ -47,11 +57,14 @@ static Value buildSlotBytes(ImplicitLocOpBuilder &builder, array::AllocOp alloc,
   return builder.createOrFold<arith::AndIOp>(padded, constant(builder, -alignment));
 }
 
-std::optional<Scratch> Scratch::plan(array::MapOp map) {
+std::optional<Scratch> Scratch::plan(array::MapOp map, Owner owner) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   Scratch scratch;
+  scratch.owner = owner;
   scratch.chunkBytes = builder.create<arith::ConstantIndexOp>(0);
-  for (array::AllocOp alloc : getAllocs(map)) {
+  for (array::AllocOp alloc : getAllocs(map, owner)) {
+    if (fitsStack(alloc))
+      continue;
     Value slotBytes = buildSlotBytes(builder, alloc, map);
     if (!slotBytes)
       return std::nullopt;
@@ -71,11 +84,18 @@ Value Scratch::allocate(ImplicitLocOpBuilder &builder, Value chunks) const {
 
 void Scratch::assign(array::MapOp copy, Value pool, Value chunk) const {
   ImplicitLocOpBuilder builder(copy.getLoc(), copy);
-  for (auto [alloc, part] : llvm::zip_equal(getAllocs(copy), parts)) {
+  ArrayRef<Part> left = parts;
+  for (array::AllocOp alloc : getAllocs(copy, owner)) {
     // Iterations that share a slot cannot share a vector.
     for (Operation *op = alloc; op != copy;)
       if (auto map = dyn_cast<array::MapOp>(op = op->getParentOp()))
         map.setOrdered(true);
+    if (fitsStack(alloc)) {
+      reserve(alloc, /*shared=*/false);
+      continue;
+    }
+    const Part &part = left.front();
+    left = left.drop_front();
     builder.setInsertionPoint(alloc);
     Value start = builder.createOrFold<arith::MulIOp>(chunk, chunkBytes);
     Value offset = builder.createOrFold<arith::AddIOp>(start, part.offset);

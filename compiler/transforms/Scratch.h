@@ -8,11 +8,16 @@
 namespace dpex {
 
 /// The memory for the allocations inside a map. A kernel cannot allocate, so the host sets aside,
-/// for each chunk, the most that one iteration can need.
+/// for each chunk, the most that one iteration can need. An item keeps small arrays on its stack.
 class Scratch {
 public:
+  /// Whose allocations: see GroupMemory.h. All are an item's until some are marked.
+  enum class Owner : uint8_t { Item, Group };
+
   /// Builds the sizes before `map`. Fails if one has no bound that is known there.
-  static std::optional<Scratch> plan(array::MapOp map);
+  static std::optional<Scratch> plan(array::MapOp map, Owner owner = Owner::Item);
+
+  bool isEmpty() const { return parts.empty(); }
 
   /// Null if the map allocates nothing.
   mlir::Value allocate(mlir::ImplicitLocOpBuilder &builder, mlir::Value chunks) const;
@@ -26,7 +31,8 @@ private:
     mlir::Value slotBytes;
   };
 
-  /// One for each allocation, in order.
+  Owner owner = Owner::Item;
+  /// One for each allocation that is not on the stack, in order.
   llvm::SmallVector<Part> parts;
   mlir::Value chunkBytes;
 };

@@ -131,10 +131,13 @@ static void versionInside(Operation *op) {
   for (Region &region : op->getRegions())
     for (Operation *inner : llvm::to_vector(llvm::make_pointer_range(region.getOps()))) {
       // Only the innermost of serial loops, so that the code does not double at each level.
-      bool versioned = isa<array::MapOp>(inner)
-                           ? !contains<kernel::NoteInlineOp, kernel::LaunchOp>(inner)
+      auto map = dyn_cast<array::MapOp>(inner);
+      if (map && map.getCold())
+        continue;
+      bool versioned = map ? !contains<kernel::NoteInlineOp, kernel::LaunchOp>(inner)
                            : isa<scf::ForOp>(inner) && !containsLoop(inner);
-      if (versioned) {
+      // Items might choose different versions, and so different barriers.
+      if (versioned && !kernel::holdsBarrier(inner)) {
         Assumptions assumptions(inner);
         assumptions.gather(inner->getRegion(0).front());
         assumptions.buildVersions();

@@ -77,6 +77,23 @@ static LogicalResult verifyRank(Operation *op, ViewType type, size_t count, Stri
                            << type.getRank();
 }
 
+std::optional<int64_t> dpex::array::getConstantVolume(ValueRange sizes) {
+  int64_t volume = 1;
+  for (Value size : sizes) {
+    APInt extent;
+    if (!matchPattern(size, m_ConstantInt(&extent)) || !extent.isIntN(31))
+      return std::nullopt;
+    volume *= extent.getSExtValue();
+    if (!llvm::isUInt<31>(volume))
+      return std::nullopt;
+  }
+  return volume;
+}
+
+std::optional<int64_t> AllocOp::getConstantCount() { return getConstantVolume(getSizes()); }
+
+bool AllocOp::isOnlyViewed() { return llvm::all_of((*this)->getUsers(), llvm::IsaPred<ViewOp>); }
+
 LogicalResult ViewOp::verify() { return verifyRank(*this, getType(), getSizes().size(), "sizes"); }
 
 LogicalResult LoadOp::verify() {
@@ -157,6 +174,9 @@ LogicalResult MapOp::canonicalize(MapOp map, PatternRewriter &rewriter) {
     rewriter.replaceOp(map, map.getIdentities());
     return success();
   }
+  // Even one work-group, or one work-item, is still a map.
+  if (map.getRank() == 1 && (map.getGroupSize() || map.getItems()))
+    return failure();
   for (unsigned axis = 0; axis < map.getRank(); ++axis) {
     if (!matchPattern(map.getSizes()[axis], m_One()))
       continue;

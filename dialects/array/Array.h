@@ -23,6 +23,9 @@ namespace dpex::array {
 /// The bytes that an element of a view takes in memory.
 int64_t getElementBytes(mlir::Type elementType);
 
+/// The product of constant sizes, if it is below 2^31.
+std::optional<int64_t> getConstantVolume(mlir::ValueRange sizes);
+
 } // namespace dpex::array
 
 #endif

@@ -14,13 +14,21 @@ class ElementOfView<string value> : TypesMatchWith<
 def Array_AllocOp : Array_Op<"alloc"> {
   let summary = "new, uninitialised memory for an array of the given extents";
   let description = [{
+    `local` marks memory that a work-group shares on purpose, so fusion leaves it.
+
     ```mlir
     %buffer = array.alloc f64[%rows, %columns]
     ```
   }];
-  let arguments = (ins TypeAttr:$elementType, Variadic<Index>:$sizes);
+  let arguments = (ins TypeAttr:$elementType, Variadic<Index>:$sizes, UnitAttr:$local);
   let results = (outs Res<Array_Buffer, "", [MemAlloc<DefaultResource>]>:$buffer);
   let assemblyFormat = "$elementType `[` $sizes `]` attr-dict";
+  let extraClassDeclaration = [{
+    /// The number of elements, if it is a constant below 2^31.
+    std::optional<int64_t> getConstantCount();
+    /// Whether it is only viewed, so that no other value stands for it.
+    bool isOnlyViewed();
+  }];
 }
 
 def Array_ViewOp : Array_Op<"view", [Pure, SameVariadicOperandSize]> {
@@ -72,20 +80,23 @@ def Array_StoreOp : Array_Op<"store", [ElementOfView<"value">]> {
   let hasVerifier = 1;
 }
 
-def Array_UpdateOp : Array_Op<"update", [SingleBlock]> {
+def Array_UpdateOp : Array_Op<"update", [SingleBlock, ElementOfView<"old">]> {
   let summary = "replaces an element by a function of itself, where iterations may collide";
   let description = [{
-    The region is pure, and takes the old element. It is atomic wherever iterations run at once.
+    The region is pure, and takes the old element, which is also the result. It is atomic wherever
+    iterations run at once. If it is `fenced`, no other access moves across it.
 
     ```mlir
-    array.update %view[%k] : <1, i64> {
+    %before = array.update %view[%k] : <1, i64> {
     ^bb0(%old: i64):
       %new = arith.addi %old, %one : i64
       array.yield %new : i64
     }
     ```
   }];
-  let arguments = (ins Arg<Array_View, "", [MemRead, MemWrite]>:$view, Variadic<Index>:$indices);
+  let arguments = (ins Arg<Array_View, "", [MemRead, MemWrite]>:$view, Variadic<Index>:$indices,
+                       UnitAttr:$fenced);
+  let results = (outs AnyType:$old);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$view `[` $indices `]` attr-dict `:` type($view) $region";
   let hasVerifier = 1;
@@ -106,6 +117,10 @@ def Array_MapOp : Array_Op<"map", [AttrSizedOperandSegments, RecursiveMemoryEffe
     `prange` marks a loop that the user wrote, whose stores may collide. `ordered` keeps
     iterations in row-major order, one at a time. `cold` marks a version that seldom runs.
 
+    With `group_size`, a GPU gives each iteration to a work-group of that many items (zero for any
+    number), which share the maps inside. That changes the speed and never the meaning. `items` marks
+    the map of a user's work-items, the only place for a `kernel.collective`.
+
     ```mlir
     %sum = array.map(%n) identities(%zero : f64) {
     ^bb0(%i: index):
@@ -119,7 +134,8 @@ def Array_MapOp : Array_Op<"map", [AttrSizedOperandSegments, RecursiveMemoryEffe
     ```
   }];
   let arguments = (ins Variadic<Index>:$sizes, Variadic<AnyType>:$identities, UnitAttr:$prange,
-                       UnitAttr:$ordered, UnitAttr:$cold);
+                       UnitAttr:$ordered, UnitAttr:$cold, OptionalAttr<I64Attr>:$group_size,
+                       UnitAttr:$items);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region, MaxSizedRegion<1>:$combine);
   let assemblyFormat = [{

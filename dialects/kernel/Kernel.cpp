@@ -4,6 +4,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -36,6 +37,14 @@ const MathFunction *dpex::kernel::findMathFunction(StringRef name) {
   const auto *found =
       llvm::find_if(functions, [&](const MathFunction &function) { return function.name == name; });
   return found == std::end(functions) ? nullptr : found;
+}
+
+bool dpex::kernel::holdsBarrier(Operation *root) {
+  auto visit = [](Operation *op) {
+    return isa<BarrierOp, ExchangeOp, ShuffleOp>(op) ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+  };
+  return root->walk(visit).wasInterrupted();
 }
 
 LogicalResult MathOp::verify() {
@@ -71,5 +80,24 @@ LogicalResult LaunchOp::verifyRegions() {
     return emitOpError("needs its body to take (index)");
   if ((*this)->getParentOfType<LaunchOp>())
     return emitOpError("cannot be inside another launch");
+  return success();
+}
+
+SmallVector<Value> LaunchOp::getCaptures() {
+  llvm::SetVector<Value> used;
+  getUsedValuesDefinedAbove(getRegion(), used);
+  if (getStreams())
+    used.insert(getStreams());
+  used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
+  return llvm::to_vector(used);
+}
+
+LogicalResult CollectiveOp::verifyRegions() {
+  auto map = (*this)->getParentOfType<array::MapOp>();
+  if (!map || !map.getItems() || (*this)->getParentOfType<CollectiveOp>())
+    return emitOpError("must be in a map of items, and in no other map or collective there");
+  auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
+  if (!yield || yield.getOperandTypes() != getResultTypes())
+    return emitOpError() << "needs its body to yield (" << getResultTypes() << ")";
   return success();
 }

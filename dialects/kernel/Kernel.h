@@ -23,6 +23,9 @@ struct MathFunction {
 /// Null if there is none of that name.
 const MathFunction *findMathFunction(llvm::StringRef name);
 
+/// Whether `root` is, or holds, an op that all the items of a group must reach together.
+bool holdsBarrier(mlir::Operation *root);
+
 } // namespace dpex::kernel
 
 #endif

@@ -88,6 +88,20 @@ def Kernel_ScratchOp : Kernel_Op<"scratch", [Pure]> {
   let assemblyFormat = "$pool `[` $offset `]` `slots` $bytes (`live` `(` $live^ `)`)? attr-dict";
 }
 
+def Kernel_ReserveOp : Kernel_Op<"reserve"> {
+  let summary = "memory of a fixed size, private to the item or `shared` by its group";
+  let description = [{
+    It is in an address space of its own, so only views may use it. No references are counted.
+
+    ```mlir
+    %tile = kernel.reserve 256 of f32 {shared}
+    ```
+  }];
+  let arguments = (ins I64Attr:$count, TypeAttr:$elementType, UnitAttr:$shared);
+  let results = (outs Res<Array_Buffer, "", [MemAlloc<DefaultResource>]>:$buffer);
+  let assemblyFormat = "$count `of` $elementType attr-dict";
+}
+
 def Kernel_LoadOp : Kernel_Op<"load"> {
   let summary = "reads a number, or a vector of adjacent ones; the offset counts numbers";
   let arguments = (ins Arg<Kernel_Pointer, "", [MemRead]>:$base, Index:$offset);
@@ -110,7 +124,52 @@ def Kernel_CompareExchangeOp
   let assemblyFormat = "$base `[` $offset `]` `,` $expected `,` $desired attr-dict `:` type($found)";
 }
 
+def Kernel_AtomicOp : Kernel_Op<"atomic", [AllTypesMatch<["value", "found"]>]> {
+  let summary = "atomically combines a word with a value, and gives what it held";
+  let description = [{
+    The operation is one of LLVM's `atomicrmw` on integers: `add`, `xchg`, `umin` and so on.
+
+    ```mlir
+    %ticket = kernel.atomic "add" %base[%offset], %one : i32
+    ```
+  }];
+  let arguments = (ins StrAttr:$function, Arg<Kernel_Pointer, "", [MemRead, MemWrite]>:$base,
+                       Index:$offset, AnyTypeOf<[I32, I64]>:$value);
+  let results = (outs AnyTypeOf<[I32, I64]>:$found);
+  let assemblyFormat = "$function $base `[` $offset `]` `,` $value attr-dict `:` type($found)";
+}
+
+def Kernel_FenceOp : Kernel_Op<"fence"> {
+  let summary = "orders this item's accesses, as the whole device sees them";
+  let assemblyFormat = "attr-dict";
+}
+
 // Kernels
+
+def Kernel_CollectiveOp : Kernel_Op<"collective", [SingleBlock]> {
+  let summary = "a barrier in a user's kernel, whose region runs once for the whole group";
+  let description = [{
+    It stands in a map of `items`, under any control flow. The region sees the first item's values,
+    and every item gets its results.
+
+    ```mlir
+    %total = kernel.collective {
+      ...
+      kernel.yield %sum : f64
+    } : f64
+    ```
+  }];
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$region attr-dict (`:` type($results)^)?";
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"CollectiveOp">]> {
+  let summary = "ends the region of a collective";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
 
 def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
   let summary = "queues its body on the device, once for each group";
@@ -131,6 +190,10 @@ def Kernel_LaunchOp : Kernel_Op<"launch", [SingleBlock, NoTerminator]> {
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $kernel `groups` `(` $groups `)` (`streams` `(` $streams^ `)`)? attr-dict-with-keyword $region
+  }];
+  let extraClassDeclaration = [{
+    /// The values from outside that the kernel needs, without the constants.
+    ::llvm::SmallVector<::mlir::Value> getCaptures();
   }];
   let hasRegionVerifier = 1;
 }
@@ -154,6 +217,20 @@ def Kernel_ExchangeOp : Kernel_Op<"exchange", [RangedTypesMatchWith<
   let arguments = (ins Index:$item, Variadic<AnyType>:$values);
   let results = (outs Variadic<AnyType>:$results);
   let assemblyFormat = "$values `from` $item attr-dict `:` type($values)";
+}
+
+def Kernel_ShuffleOp : Kernel_Op<"shuffle", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "the value of the item in this sub-group whose number differs by the bits of `mask`";
+  let description = [{ All the items of a group must reach it, or none. }];
+  let arguments = (ins AnyType:$value, Index:$mask);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$value `xor` $mask attr-dict `:` type($value)";
+}
+
+def Kernel_SubGroupSizeOp : Kernel_Op<"sub_group_size", [Pure]> {
+  let summary = "how many neighbouring items are a sub-group: a power of two that the driver chooses";
+  let results = (outs Index:$size);
+  let assemblyFormat = "attr-dict";
 }
 
 // Host code

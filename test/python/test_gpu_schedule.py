@@ -21,11 +21,12 @@ def _gpu_schedule(request):
 
 
 def get_launches(function, *arguments):
-    """Check against NumPy, and give the kernels' names without the function's."""
+    """Check against NumPy, and give the kernels' groups, by their names without the function's."""
     with dpex.profile() as profile:
         assert_matches_numpy(function, *arguments)
     assert not profile.inlined
-    return [launch.name.removeprefix(f"{function.__name__}_") for launch in profile.launches]
+    prefix = f"{function.__name__}_"
+    return {launch.name.removeprefix(prefix): launch.groups for launch in profile.launches}
 
 
 def disassemble(function, *arguments):
@@ -33,42 +34,114 @@ def disassemble(function, *arguments):
     return subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True).stdout
 
 
-def test_map_is_spread_over_groups():
+def assert_reduces_by_groups(function, *arguments):
+    text = disassemble(function, *arguments)
+    assert b"OpTypePointer Workgroup" in text
+    assert b"OpControlBarrier" in text
+    assert (b"OpSubgroupShuffleXorINTEL" in text) == bool(dpex.device().sub_group_sizes)
+
+
+def test_map_is_spread_over_groups_with_narrow_indices():
     def shift(a, b):
         b[1:, 2:] = a[:-1, :-2] * 2
 
     arguments = sample((ROWS, COLUMNS)), sample((ROWS, COLUMNS), seed=1)
-    assert get_launches(shift, *arguments) == ["0"]
+    launches = get_launches(shift, *arguments)
+    assert list(launches) == ["0"]
+    assert launches["0"] > 1
     text = disassemble(shift, *arguments)
     assert b"LocalSize 64 1 1" in text
-    assert b"BuiltIn WorkgroupId" in text
+    assert b"OpUDiv %uint " in text
+
+
+def test_indices_are_wide_where_a_view_spans_more_than_31_bits(tmp_path):
+    def corners(a):
+        a[:, 1:] = a[:, :1] + 1
+
+    # The file is sparse, so only the pages that are touched exist.
+    whole = np.memmap(tmp_path / "sparse", np.int8, "w+", shape=(3, 2**31 + 8))
+    a = np.asarray(whole)[:, :3]
+    a[:, 0] = 10, 20, 30
+    with dpex.profile() as profile:
+        dpjit(corners)(a)
+    assert a.tolist() == [[10, 11, 11], [20, 21, 21], [30, 31, 31]]
+    assert all(launch.name.endswith("_wide") for launch in profile.launches)
+    assert profile.launches
 
 
 @pytest.mark.parametrize("size", [2, SIZE])
-def test_whole_array_reduces_by_groups_in_local_memory(size):
+def test_whole_array_reduces_by_sub_groups_and_groups(size):
     def summary(a):
         return a.sum(), a.max(), a.argmin(), (a > 3).any()
 
-    assert get_launches(summary, sample(size)) == ["0", "0_total"]
-    text = disassemble(summary, sample(size))
-    assert b"OpTypePointer Workgroup" in text
-    assert b"OpControlBarrier" in text
+    launches = get_launches(summary, sample(size))
+    assert list(launches) == ["0", "0_total"]
+    assert (launches["0"] > 1) == (size == SIZE)
+    assert_reduces_by_groups(summary, sample(size))
 
 
 def test_group_takes_a_row_only_if_it_is_long():
+    @dpjit
     def softmax(a):
         weights = np.exp(a - a.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
 
-    assert get_launches(softmax, sample((ROWS, COLUMNS))) == ["0_rows"]
-    assert get_launches(softmax, sample((SIZE, 3))) == ["0"]
+    [(name, groups)] = get_launches(softmax, sample((ROWS, COLUMNS))).items()
+    assert name == "0_rows"
+    assert groups > 1
+    assert list(get_launches(softmax, sample((SIZE, 3)))) == ["0"]
+    assert_reduces_by_groups(softmax, sample((ROWS, COLUMNS)))
 
 
-def test_item_takes_a_column():
+def test_team_takes_a_column_only_if_it_is_long():
+    @dpjit
     def spread(a):
         return a.std(axis=0)
 
-    assert get_launches(spread, sample((ROWS, COLUMNS))) == ["0"]
+    [(name, groups)] = get_launches(spread, sample((ROWS, COLUMNS))).items()
+    assert name == "0_columns"
+    assert groups > 1
+    assert list(get_launches(spread, sample((3, COLUMNS)))) == ["0"]
+    assert b"OpTypePointer Workgroup" in disassemble(spread, sample((ROWS, COLUMNS)))
+
+
+def test_teams_write_each_column_once():
+    def normalise(a):
+        for j in prange(a.shape[1]):
+            a[:, j] /= np.abs(a[:, j]).sum()
+            a[0, j] += 1
+
+    assert list(get_launches(normalise, sample((ROWS, COLUMNS)))) == ["0_columns"]
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((SIZE, 3), 0), ((3, SIZE), 1)])
+def test_few_long_reductions_are_cut_into_parts(shape, axis):
+    def peaks(a):
+        return a.argmax(axis=axis), a.sum(axis=axis)
+
+    def total(a):
+        return (a * a).sum(axis=axis)
+
+    assert_matches_numpy(peaks, sample(shape))
+    first, second = get_launches(total, sample(shape))
+    assert first == ("0_rows" if axis else "0_columns")
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.complex128])
+def test_transpose_goes_through_tiles(dtype):
+    @dpjit
+    def swap(a, out):
+        out[...] = a.swapaxes(1, 2) * 2
+
+    arguments = sample((2, ROWS, COLUMNS), dtype), np.zeros((2, COLUMNS, ROWS), dtype)
+    [(name, groups)] = get_launches(swap, *arguments).items()
+    assert name == "0_groups"
+    assert groups > 1
+    text = disassemble(swap, *arguments)
+    assert b"OpTypePointer Workgroup" in text
+    assert b"OpControlBarrier" in text
+    narrow = sample((2, ROWS, 3), dtype), np.zeros((2, 3, ROWS), dtype)
+    assert list(get_launches(swap, *narrow)) == ["1"]
 
 
 def test_serial_loop_over_elements_is_one_kernel():
@@ -76,7 +149,7 @@ def test_serial_loop_over_elements_is_one_kernel():
         for i in range(1, len(a)):
             a[i] += 0.5 * a[i - 1]
 
-    assert get_launches(recur, sample(SIZE)) == ["serial_0"]
+    assert get_launches(recur, sample(SIZE)) == {"serial_0": 1}
 
 
 def test_numbers_pass_from_kernel_to_kernel_through_loops_and_branches():

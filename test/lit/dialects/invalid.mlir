@@ -172,3 +172,23 @@ func.func @f(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{must be in a map of items}}
+  kernel.collective { kernel.yield }
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  array.map(%n) attributes {items} {
+  ^bb0(%i: index):
+    // expected-error @below {{needs its body to yield ('f64')}}
+    %x = kernel.collective { kernel.yield } : f64
+    array.yield
+  }
+  return
+}

@@ -24,6 +24,12 @@ func.func @memory(%pool: !array.buffer, %n: index) {
   kernel.store %x, %base[%n] : i32
   // CHECK: kernel.compare_exchange %[[BASE]][%arg1], %[[X]], %[[X]] : i32
   %found = kernel.compare_exchange %base[%n], %x, %x : i32
+  // CHECK: kernel.atomic "umin" %[[BASE]][%arg1], %[[X]] : i32
+  %held = kernel.atomic "umin" %base[%n], %x : i32
+  // CHECK: kernel.fence
+  kernel.fence
+  // CHECK: kernel.reserve 4 of f32 {shared}
+  %tile = kernel.reserve 4 of f32 {shared}
   return
 }
 
@@ -38,6 +44,10 @@ func.func @host(%buffer: !array.buffer, %large: i1) {
     %item = kernel.local_id
     // CHECK: kernel.exchange %arg1, %[[UNITS]] from %[[ITEM]] : i1, index
     %theirs:2 = kernel.exchange %large, %units from %item : i1, index
+    // CHECK: %[[SIZE:.*]] = kernel.sub_group_size
+    %size = kernel.sub_group_size
+    // CHECK: kernel.shuffle %arg1 xor %[[SIZE]] : i1
+    %near = kernel.shuffle %large xor %size : i1
     // CHECK: kernel.barrier
     kernel.barrier
   }

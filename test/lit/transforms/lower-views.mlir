@@ -60,3 +60,22 @@ func.func @atomic_only_in_a_launch(%a: !array.buffer {array.alias = 0}, %raw: in
   }
   return
 }
+
+// CHECK-LABEL: @native_and_narrow
+// CHECK: arith.muli {{.*}} : i32
+// CHECK: kernel.fence
+// CHECK-NEXT: kernel.atomic "umax"
+// CHECK-NEXT: kernel.fence
+func.func @native_and_narrow(%a: !array.buffer, %n: index, %x: i64) {
+  %c0 = arith.constant 0 : index
+  %A = array.view %a[%c0] sizes(%n) strides(%n) : <1, i64>
+  kernel.launch "k" groups(%n) {
+  ^bb0(%group: index):
+    array.update %A[%group] {dpex.narrow, fenced} : <1, i64> {
+    ^bb0(%old: i64):
+      %new = arith.maxui %x, %old : i64
+      array.yield %new : i64
+    }
+  }
+  return
+}
