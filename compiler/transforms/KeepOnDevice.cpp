@@ -202,10 +202,33 @@ void Rewriter::sinkCellLoads() {
   }
 }
 
+/// The store of a map's result into a new array without axes, if that is its only use. The array is
+/// then made before the map, and serves as its cell.
+static Operation *adoptCell(array::MapOp map, Value result) {
+  auto store = result.hasOneUse() ? dyn_cast<array::StoreOp>(*result.user_begin()) : nullptr;
+  if (!store || !store.getIndices().empty() || store->getBlock() != map->getBlock())
+    return nullptr;
+  auto view = store.getView().getDefiningOp<array::ViewOp>();
+  auto alloc = view.getBuffer().getDefiningOp<array::AllocOp>();
+  if (!alloc || !alloc.getSizes().empty() || alloc->getBlock() != map->getBlock() ||
+      !map->isBeforeInBlock(alloc) || !view->hasOneUse() ||
+      !matchPattern(view.getOffset(), m_Zero()) ||
+      !llvm::all_of(alloc->getUsers(),
+                    [&](Operation *user) { return user == view || isa<func::ReturnOp>(user); }))
+    return nullptr;
+  alloc->moveBefore(map);
+  ImplicitLocOpBuilder builder(store.getLoc(), map);
+  store.getViewMutable().assign(viewCell(builder, alloc, result.getType()));
+  store->moveAfter(map);
+  return store;
+}
+
 void Rewriter::run() {
   for (array::MapOp map : getOutermost<array::MapOp>(function))
-    for (Value result : map.getResults())
-      resultStores.insert(moveToCell(result, map, OpBuilder(map->getNextNode())));
+    for (Value result : map.getResults()) {
+      Operation *store = adoptCell(map, result);
+      resultStores.insert(store ? store : moveToCell(result, map, OpBuilder(map->getNextNode())));
+    }
   carryCells();
   gatherSerialKernels(function.front());
   sinkCellLoads();

@@ -411,7 +411,7 @@ LogicalResult Splitter::run() {
     return success();
   items->getParentOfType<func::FuncOp>()->setAttr(notes::refused, builder.getUnitAttr());
   Operation *maker = unsavable.getDefiningOp();
- return emitError((maker ? maker : unsavable.getParentBlock()->getParentOp())->getLoc(),
+  return emitError((maker ? maker : unsavable.getParentBlock()->getParentOp())->getLoc(),
                    "an array that an item keeps across a barrier must have one size for all items, "
                    "and its name must not be bound again. Assign to it in place, with x[:] = ...");
 }

@@ -7,17 +7,10 @@ import numpy as np
 import pytest
 
 import dpex
-from dpex import _compiler, _runtime, dpjit, prange
+from dpex import _compiler, dpjit, prange
 from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_raises_like_numpy, sample
 
-OPENCL_DEVICES = [device for device in dpex.devices() if device.backend == "opencl"]
-
-
-@pytest.fixture(autouse=True, params=OPENCL_DEVICES, ids=lambda device: device.spec)
-def _gpu_schedule(request):
-    _runtime.override_settings(device=request.param, offload_always=True, gpu_schedule=True)
-    yield
-    _runtime.override_settings()
+pytestmark = pytest.mark.usefixtures("on_gpu")
 
 
 def get_launches(function, *arguments):
@@ -106,6 +99,7 @@ def test_team_takes_a_column_only_if_it_is_long():
 
 
 def test_teams_write_each_column_once():
+    @dpjit(boundscheck=False)
     def normalise(a):
         for j in prange(a.shape[1]):
             a[:, j] /= np.abs(a[:, j]).sum()
@@ -122,7 +116,7 @@ def test_few_long_reductions_are_cut_into_parts(shape, axis):
     def total(a):
         return (a * a).sum(axis=axis)
 
-    assert_matches_numpy(peaks, sample(shape))
+    assert_matches_numpy(peaks, sample(shape, np.int32))
     first, second = get_launches(total, sample(shape))
     assert first == ("0_rows" if axis else "0_columns")
 
