@@ -76,10 +76,8 @@ def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Array:
         refuse_unless(integers.less(0, x.size), message, "Test for an empty array first.")
         _require_real_weights(weights, x.size)
 
-    def entry(i: Int) -> tuple[Int, Number]:
-        return to_int(cast(x.load([i]), INT64)), 1 if weights is None else weights.load([i])
-
-    return tally(x.size, bins, entry, INT64 if weights is None else _as_default(weights))
+    dtype = INT64 if weights is None else _as_default(weights)
+    return tally(x.size, bins, lambda i: to_int(cast(x.load([i]), INT64)), weights, dtype)
 
 
 def _as_samples(a: Any) -> Array:
@@ -205,13 +203,13 @@ def _histogram(
     even = even and edges.dtype != FLOAT16  # too coarse to estimate a bin in
     ends = edges.load([0]), edges.load([count])
 
-    def entry(i: Int) -> tuple[Int, Number]:
+    def bin_of(i: Int) -> Int:
         x = samples.load([i])
         index, inside = _place_by_division(edges, *ends, x) if even else _place_by_search(edges, x)
-        return integers.select(inside, index, count), 1 if weights is None else weights.load([i])
+        return integers.select(inside, index, count)
 
     wide = working_float(dtype) if dtype.kind in "fc" else dtype
-    counts = maps.copy(tally(samples.size, count, entry, wide), dtype)
+    counts = maps.copy(tally(samples.size, count, bin_of, weights, wide), dtype)
     if not as_flag(density, "density"):
         return counts, edges
     widths = maps.generate(
@@ -256,15 +254,16 @@ def _count_in_grid(
     if weights is not None:
         _require_real_weights(weights := as_vector(weights), size)
 
-    def entry(i: Int) -> tuple[Int, Number]:
+    def bin_of(i: Int) -> Int:
         index: Int = 0
         inside: Bit = True
         for column, lines, stride in zip(columns, edges, strides, strict=True):
             place, found = _place_by_search(lines, column.load([i]))
             index, inside = index + place * stride, all_of(inside, found)
-        return integers.select(inside, index, cells), 1 if weights is None else weights.load([i])
+        return integers.select(inside, index, cells)
 
-    flat = tally(size, cells, entry, _as_default(weights))
+    sums = tally(size, cells, bin_of, weights, INT64 if weights is None else _as_default(weights))
+    flat = maps.copy(sums, _as_default(weights))
     counts = views.restride(flat, shape, strides)
     if not as_flag(density, "density"):
         return counts, edges
