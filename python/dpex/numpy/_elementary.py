@@ -71,7 +71,7 @@ def _ldexp(x: Scalar, places: Scalar) -> Any:
     whole, digits, bias = _format(x)
     fraction, exponent = np.frexp(x)
     reach = 2 * (bias - 2)
-    total = np.minimum(np.maximum(cast(places, INT64), -2 * reach), 2 * reach) + exponent
+    total: Any = np.minimum(np.maximum(cast(places, INT64), -2 * reach), 2 * reach) + exponent
     total = cast(np.minimum(np.maximum(total, -reach), reach), whole)
     # Two factors reach all exponents, and only the second product can round.
     first, second = (reinterpret(n + bias << digits, x.dtype) for n in (total >> 1, total + 1 >> 1))

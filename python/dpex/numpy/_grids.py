@@ -102,8 +102,8 @@ def _linspace(
         return cast(np.floor(value) if target.kind in "iu" else value, target)
 
     if natural == FLOAT64 and not shape and spares_float64(target):
-        ends = (cast(as_number(x), natural) for x in (start, stop))
-        samples = moveaxis(_float32_steps(*ends, step, count, last), 0, axis)
+        first, final = (cast(as_number(x), natural) for x in (start, stop))
+        samples = moveaxis(_float32_steps(first, final, step, count, last), 0, axis)
     else:
         samples = moveaxis(generate((count, *shape), element), 0, axis)
     if not static(retstep, "`retstep`"):
