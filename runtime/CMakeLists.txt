@@ -14,6 +14,7 @@ add_library(dpex-runtime STATIC
   core/Profile.cpp
   core/Queue.cpp
   core/Registry.cpp
+  core/ScalarLoops.cpp
   core/Selector.cpp
   core/Settings.cpp
   core/Transfer.cpp
@@ -27,7 +28,9 @@ add_library(dpex-runtime STATIC
   routines/Lapack.cpp
   routines/Matmul.cpp
   routines/RoundTrip.cpp
-  routines/Routines.cpp)
+  routines/Routines.cpp
+  sycl/Api.cpp
+  sycl/SyclDriver.cpp)
 if(TARGET dpex-level-zero-headers)
   target_sources(dpex-runtime PRIVATE
     level_zero/Api.cpp

@@ -223,6 +223,12 @@ class Leaf:
         """A scalar's Python or NumPy class."""
 
     @property
+    def queue(self) -> Any:
+        """The ``dpctl.SyclQueue`` of an array in SYCL's memory, or None. The key has its context."""
+
+    @property
+    def usm_type(self) -> str: ...
+    @property
     def dtype(self) -> np.dtype[Any]: ...
     @property
     def ndim(self) -> int: ...
@@ -251,6 +257,17 @@ class Leaf:
     def self_overlapping(self) -> bool:
         """Whether two indices may be one element."""
 
+def adopt_context(
+    listed: Device,
+    *,
+    library: bytes,
+    queue: int,
+    usm_type: str,
+    compute_units: int,
+    host_accessible: bool,
+) -> Device:
+    """Make a device, for ever, that works in the context of the ``DPCTLSyclQueueRef`` ``queue``."""
+
 def describe(value: object, name: str) -> Leaf:
     """Describe one captured value. A tuple, list or dict is a constant here."""
 
@@ -273,7 +290,8 @@ class Specialization:
         ``(kind, holder, key, expected)``, checked on each call. The kinds are "item"
         (``holder[key]``), "absent" (``key not in holder``, a dict), "attribute", "cell"
         (``holder.cell_contents``), "length" and "keys" (``tuple(holder)``). Numbers, strings and
-        tuples of them are compared by type and value, and anything else by identity.
+        tuples of them are compared by type and value, and anything else by identity. The kind
+        "queue" expects a SYCL queue: it serves no call on another, and runs there if it has none.
     captures
         ``(kind, holder, key)``: hidden arguments, fetched on each call in the same way. They are
         leaves, numbered after the explicit ones.
@@ -289,6 +307,9 @@ class Specialization:
           extents, the strides in elements, and a one-byte writable flag.
         - ``("tuple", children)``, ``("list", children)`` and ``("call", callable, children)``.
         - ``("same", k)`` is the k-th "array" node so far, again.
+
+        A "scalar" or an "array" may end with ``(usm_type, queue)``, for a call on a SYCL queue.
+        None for that, or for its queue, means what the arguments have.
     may_fail
         Some kernel has a check, so a call on device arrays must wait before it returns.
     """
@@ -328,4 +349,7 @@ class Dispatcher:
         device: Device,
         alias_groups: list[int | None],
     ) -> Specialization:
-        """Compile for a call that nothing serves yet. A subclass defines this."""
+        """Compile for a call that nothing serves yet. A subclass defines this.
+
+        If it raises a PlacementError that has a ``device``, it is asked once more for that one.
+        """

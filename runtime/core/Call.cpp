@@ -77,7 +77,8 @@ const DpexServices Call::serviceTable = {
     .noteInline =
         [](DpexCall *call, int64_t kernel) {
           serve(call, [&](Call &self) {
-            Profile::noteInline({self.module.code().kernels[kernel].name, &self.device, {}});
+            Profile::noteInline(
+                {self.module.code().kernels[kernel].name, &self.device.listed(), {}});
           });
         },
     .fail =
@@ -195,7 +196,7 @@ void Call::launch(Launch launch) {
   pending = 1;
   ++launchesSinceWait;
   if (profiling)
-    Profile::noteLaunch({kernel.name, &device, {}, launch.groups, launch.groupSize},
+    Profile::noteLaunch({kernel.name, &device.listed(), {}, launch.groups, launch.groupSize},
                         std::move(timer));
 }
 

@@ -116,6 +116,11 @@ void Pool::release(Block *block, Ticket lastUse) noexcept {
     trim(limit);
 }
 
+void Pool::disown(OwnedBlock block) noexcept {
+  std::unique_ptr<Block> record(block.release());
+  record->charge.end();
+}
+
 Block *Pool::takeOldestAbove(uint64_t bytes) {
   std::scoped_lock lock(mutex);
   if (cached <= bytes)

@@ -1,5 +1,6 @@
 #include "dpex/runtime/Queue.h"
 
+#include "core/ScalarLoops.h"
 #include "dpex/runtime/Error.h"
 
 namespace dpex::runtime {
@@ -11,7 +12,15 @@ void Queue::checkOpen() const {
 
 std::unique_ptr<Program> Queue::build(const DpexModule &module) {
   checkOpen();
-  return driver.build(module);
+  if (!driver.info().miscountsVectorizedLoops)
+    return driver.build(module);
+  // Our kernels bring their own vectors, so little is lost.
+  std::vector<uint32_t> image = keepLoopsScalar(
+      {static_cast<const std::byte *>(module.image), static_cast<size_t>(module.imageBytes)});
+  DpexModule guarded = module;
+  guarded.image = image.data();
+  guarded.imageBytes = static_cast<int64_t>(std::span(image).size_bytes());
+  return driver.build(guarded);
 }
 
 std::unique_ptr<Program> Queue::load(const DpexModule &module, std::span<const std::byte> binary) {

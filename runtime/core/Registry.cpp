@@ -4,6 +4,8 @@
 #include "core/Selector.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Settings.h"
+#include "dpex/runtime/Sycl.h"
+#include "sycl/SyclDriver.h"
 
 #include <pthread.h>
 
@@ -31,8 +33,17 @@ struct Backend {
 constinit std::array<Backend, 3> backends{
     {{"level_zero", discoverLevelZero}, {"opencl", discoverOpenCL}, {"host", discoverHost}}};
 
+/// A list that needs no lock, since a forked child must read it.
+struct Adopted {
+  Device device;
+  Adopted *next = nullptr;
+};
+constinit std::atomic<Adopted *> lastAdopted = nullptr;
+
 template <typename Action>
 void forEachLoadedQueue(Action action) {
+  for (Adopted *adopted = lastAdopted; adopted; adopted = adopted->next)
+    action(adopted->device.queue());
   for (const Backend &backend : backends)
     if (const Survey *found = backend.found)
       for (Device *device : found->devices)
@@ -220,6 +231,14 @@ const Survey &surveyBackend(std::string_view name) {
     if (backend.name == name)
       return load(backend);
   throw Error(Error::Kind::Device, std::format("dpex has no {} backend", name));
+}
+
+Device &adoptSyclContext(Device &listed, const SyclTarget &target) {
+  auto *adopted =
+      new Adopted{{listed.spec(), sycl::makeDriver(listed.info(), target), &listed}, lastAdopted};
+  while (!lastAdopted.compare_exchange_weak(adopted->next, adopted)) {
+  }
+  return adopted->device;
 }
 
 void synchronizeAll() {

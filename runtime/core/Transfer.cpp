@@ -7,13 +7,13 @@ namespace dpex::runtime {
 void readMemory(Device &device, void *host, const void *source, size_t bytes) {
   device.queue().copy(host, source, bytes);
   if (bytes != 0 && !device.info().hostAccessible)
-    Profile::noteTransfer({&device, nullptr, bytes});
+    Profile::noteTransfer({&device.listed(), nullptr, bytes});
 }
 
 void writeMemory(Device &device, void *destination, const void *host, size_t bytes) {
   device.queue().copy(destination, host, bytes);
   if (bytes != 0 && !device.info().hostAccessible)
-    Profile::noteTransfer({nullptr, &device, bytes});
+    Profile::noteTransfer({nullptr, &device.listed(), bytes});
 }
 
 } // namespace dpex::runtime

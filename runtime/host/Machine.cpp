@@ -99,6 +99,13 @@ void *allocate(size_t bytes) {
   return start + nextStagger();
 }
 
+void preferHugePages(void *data, size_t bytes) noexcept {
+  size_t skipped = -reinterpret_cast<uintptr_t>(data) % hugePageBytes;
+  if (bytes >= skipped + hugePageBytes)
+    madvise(static_cast<char *>(data) + skipped, (bytes - skipped) & ~(hugePageBytes - 1),
+            MADV_HUGEPAGE);
+}
+
 void free(void *data, size_t bytes) noexcept {
   if (bytes < mappedFrom) {
     std::free(data);

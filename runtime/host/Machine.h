@@ -17,6 +17,8 @@ uint64_t memoryBytes();
 /// Aligned as a Driver's memory must be. Gives null if there is no room.
 void *allocate(size_t bytes);
 void free(void *data, size_t bytes) noexcept;
+/// Asks that memory from elsewhere take fewer faults when it is first touched.
+void preferHugePages(void *data, size_t bytes) noexcept;
 
 } // namespace dpex::runtime::machine
 

@@ -2,6 +2,7 @@
 
 #include "dpex/runtime/Driver.h"
 #include "dpex/runtime/Error.h"
+#include "level_zero/Kernels.h"
 #include "level_zero/LevelZeroDriver.h"
 
 #include <algorithm>
@@ -161,6 +162,7 @@ void addDevice(Discovery &discovery, const Platform &platform, ze_device_handle_
   describeKernels(platform, hardware, info);
   describeMemory(platform, hardware, info);
   hardware.computeGroup = findComputeGroup(hardware);
+  info.buildOptions = buildFlags(hardware);
   discovery.drivers.push_back(makeDriver(hardware, std::move(info)));
 
   if (depth < maxDepth)

@@ -7,17 +7,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "a scalar is at the start of its slot");
 
-std::string buildFlags(const Hardware &hardware) {
-  std::string flags;
-  // Without it, kernels may address memory by offsets of 32 bits.
-  if (hardware.allowsLargerAllocations)
-    flags = "-ze-opt-greater-than-4GB-buffer-required";
-  // NumPy's float32 division and square root are correctly rounded, and a GPU's need not be.
-  if (hardware.roundsDivision)
-    flags += std::string(flags.empty() ? "" : " ") + "-ze-fp32-correctly-rounded-divide-sqrt";
-  return flags;
-}
-
 std::string readLog(ze_module_build_log_handle_t log) {
   size_t size = 0;
   if (!log || api().zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS)
@@ -30,6 +19,17 @@ std::string readLog(ze_module_build_log_handle_t log) {
 }
 
 } // namespace
+
+std::string buildFlags(const Hardware &hardware) {
+  std::string flags;
+  // Without it, kernels may address memory by offsets of 32 bits.
+  if (hardware.allowsLargerAllocations)
+    flags = "-ze-opt-greater-than-4GB-buffer-required";
+  // NumPy's float32 division and square root are correctly rounded, and a GPU's need not be.
+  if (hardware.roundsDivision)
+    flags += std::string(flags.empty() ? "" : " ") + "-ze-fp32-correctly-rounded-divide-sqrt";
+  return flags;
+}
 
 Kernels::Kernels(const Hardware &hardware, ze_context_handle_t context, const DpexModule &code,
                  ze_module_format_t format, std::span<const std::byte> input)

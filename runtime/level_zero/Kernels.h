@@ -11,6 +11,8 @@
 
 namespace dpex::runtime::level_zero {
 
+std::string buildFlags(const Hardware &hardware);
+
 class Kernels {
 public:
   struct Kernel {

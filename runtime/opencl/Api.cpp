@@ -10,9 +10,6 @@ namespace dpex::runtime::opencl {
 namespace {
 
 Api load() {
-  // Intel's CPU driver vectorises some loops so that they run once too often. Our kernels bring
-  // their own vectors, and no build option, attribute or loop hint in SPIR-V turns that off.
-  setenv("CL_CONFIG_CPU_VECTORIZER_MODE", "1", /*overwrite=*/0);
   // PoCL 7.1 repeats a load after a barrier instead of keeping its value, which may have changed.
   setenv("POCL_PREGION_VALUE_REMAT", "0", /*overwrite=*/0);
   Loader loader("libOpenCL.so.1");

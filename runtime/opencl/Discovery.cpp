@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <format>
 #include <tuple>
 #include <utility>
@@ -88,9 +89,26 @@ std::string queryArchitecture(cl_device_id device) {
   return std::format("PCI {:04x}:{:04x}", queryDevice<cl_uint>(device, CL_DEVICE_VENDOR_ID), id);
 }
 
+const char *buildOptions(cl_device_id device) {
+  // NumPy's float32 division and square root are correctly rounded, and OpenCL's need not be.
+  auto float32 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  return float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt"
+                                                       : "";
+}
+
+/// Intel's CPU runtime 2025.3 runs a loop once too often if it vectorises it and its length is a
+/// quotient, and 2026.2 does not. They call themselves 2026.20.1 and 2026.22.11.
+bool miscountsVectorizedLoops(std::string_view platform, std::string_view version) {
+  std::string_view rest = version.substr(version.find('.') + 1);
+  int llvmRelease = 0;
+  std::from_chars(rest.begin(), rest.end(), llvmRelease);
+  return platform.starts_with("Intel") && llvmRelease < 22;
+}
+
 DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryModel model) {
   std::string type = typeOf(device);
   bool isCpu = type == "cpu";
+  std::string version = queryDeviceText(device, CL_DRIVER_VERSION);
   std::string extensions = " " + queryDeviceText(device, CL_DEVICE_EXTENSIONS) + " ";
   auto has = [&](const std::string &name) {
     return extensions.find(" " + name + " ") != std::string::npos;
@@ -113,7 +131,7 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
       .hostAccessible = model == MemoryModel::Host,
       .vendor = isCpu ? machine::vendor() : queryDeviceText(device, CL_DEVICE_VENDOR),
       .architecture = isCpu ? machine::architecture() : queryArchitecture(device),
-      .driverVersion = queryDeviceText(device, CL_DRIVER_VERSION),
+      .driverVersion = version,
       .maxGroupSize = static_cast<int64_t>(
           std::min(queryDevice<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), itemSizes[0])),
       .subGroupSizes = querySubGroupSizes(device),
@@ -121,6 +139,8 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
       .hasFloat16 = has("cl_khr_fp16"),
       .hasAtomics64 = has("cl_khr_int64_base_atomics"),
       .hasFloatAtomics = (floatAtomics & CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT) != 0,
+      .buildOptions = buildOptions(device),
+      .miscountsVectorizedLoops = isCpu && miscountsVectorizedLoops(platform, version),
   };
 }
 

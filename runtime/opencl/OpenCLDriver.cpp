@@ -127,10 +127,7 @@ std::unique_ptr<Program> OpenCLDriver::compile(const DpexModule &module,
                                                ProgramHandle handle) const {
   auto program = std::make_unique<OpenCLProgram>();
   program->handle = std::move(handle);
-  // NumPy's float32 division and square root are correctly rounded, and OpenCL's need not be.
-  auto float32 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
-  const char *options =
-      float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+  const char *options = description.buildOptions.c_str();
   cl_int status =
       api().clBuildProgram(program->handle.get(), 1, &device, options, nullptr, nullptr);
   if (status != CL_SUCCESS)

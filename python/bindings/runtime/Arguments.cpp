@@ -1,6 +1,7 @@
 #include "Arguments.h"
 
 #include "Errors.h"
+#include "Usm.h"
 #include "dpex/runtime/Registry.h"
 #include "dpex/runtime/Settings.h"
 
@@ -46,10 +47,6 @@ Kind containerKind(PyObject *value) {
   if (PyTuple_Check(value) && py::hasattr(py::type::handle_of(value), "_fields"))
     return Kind::NamedTuple;
   return Kind::Constant;
-}
-
-std::string whereIs(const Leaf &leaf) {
-  return leaf.device ? "is on " + leaf.device->spec() : "is a NumPy array";
 }
 
 /// The best that takes NumPy arrays in place. The host always does.
@@ -154,26 +151,50 @@ void Arguments::flatten(py::handle value, int parameter, int depth) {
     flatten(share(PySequence_Fast_GET_ITEM(value.ptr(), k)), parameter, depth + 1);
 }
 
+void Arguments::requireTogether(const Leaf &first, const Leaf &second) const {
+  bool haveQueues = first.queue && second.queue;
+  bool hasQueue = first.queue || second.queue;
+  // dpctl deems queues compatible only if they are equal.
+  if (haveQueues ? first.queue.equal(second.queue) : !hasQueue && first.device == second.device)
+    return;
+  const char *remedy = haveQueues ? "x.to_device(queue)"
+                       : hasQueue ? "dpnp.asarray(x) or dpnp.asnumpy(x)"
+                                  : "dpex.asarray(x, device=...) or dpex.asnumpy(x)";
+  raiseOwn(haveQueues ? "ExecutionQueueInferenceError" : "PlacementError",
+           nameOf(first.parameter, first.value) + " " + whereIs(first) + ", but " +
+               nameOf(second.parameter, second.value) + " " + whereIs(second) +
+               ". A call runs where its arrays are: move one with " + remedy + ".");
+}
+
+void Arguments::moveTo(py::handle newQueue) {
+  queue = share(newQueue);
+  placement.device = &deviceForQueue(queue, UsmKind::Device);
+  returnsDeviceArrays = true;
+}
+
 void Arguments::place() {
   const Leaf *first = nullptr;
   for (const Leaf &leaf : leaves) {
     if (!leaf.array)
       continue;
-    if (!first)
-      first = &leaf;
-    if (leaf.device != first->device)
-      raiseOwn("PlacementError", nameOf(first->parameter, first->value) + " " + whereIs(*first) +
-                                     ", but " + nameOf(leaf.parameter, leaf.value) + " " +
-                                     whereIs(leaf) +
-                                     ". A call runs where its arrays are: move one with "
-                                     "dpex.asarray(x, device=...) or dpex.asnumpy(x).");
+    if (first)
+      requireTogether(*first, leaf);
+    if (leaf.token.usmKind) {
+      usmKind = first ? std::min(usmKind, *leaf.token.usmKind) : *leaf.token.usmKind;
+      returnsTensors = leaf.isTensor && (returnsTensors || !first);
+    }
+    first = first ? first : &leaf;
   }
+  runtime::Settings settings = runtime::currentSettings();
+  placement = {nullptr, settings.offloadAlways, settings.fusion, settings.gpuSchedule};
+  if (first && first->queue)
+    return moveTo(first->queue);
+
   runtime::Device *device = first && first->device ? first->device : &runtime::defaultDevice();
   if (first && !first->device && !device->info().hostAccessible)
     device = &bestDeviceForNumPy();
   returnsDeviceArrays = (first && first->device) || !device->info().hostAccessible;
-  runtime::Settings settings = runtime::currentSettings();
-  placement = {device, settings.offloadAlways, settings.fusion, settings.gpuSchedule};
+  placement.device = device;
 }
 
 std::string Arguments::nameOf(int parameter, py::handle value) const {

@@ -48,14 +48,23 @@ public:
   std::pmr::vector<py::object> constants{&arena};
   Placement placement;
 
-  /// New arrays among the results are dpex.ndarray.
+  /// New arrays among the results are not NumPy's.
   bool returnsDeviceArrays = false;
+  /// The SYCL queue that the call follows, if any. Its new arrays are then dpnp's, or else tensors.
+  py::object queue;
+  bool returnsTensors = false;
+  /// What dpnp would make of the arguments' kinds.
+  runtime::UsmKind usmKind = runtime::UsmKind::Device;
+
+  /// For a call that has no arrays among its arguments.
+  void moveTo(py::handle newQueue);
 
 private:
   bool bindPlainly(const RawCall &call);
   void bindInPython(py::handle dispatcher, const RawCall &call);
   void flatten(py::handle value, int parameter, int depth);
   void place();
+  void requireTogether(const Leaf &first, const Leaf &second) const;
   std::string nameOf(int parameter, py::handle value) const;
 
   py::handle function;

@@ -10,5 +10,6 @@ dpex_add_extension(runtime
   Leaf.cpp
   Results.cpp
   Specialization.cpp
-  Transfers.cpp)
+  Transfers.cpp
+  Usm.cpp)
 target_link_libraries(dpex-python-runtime PRIVATE dpex-runtime Python::NumPy)

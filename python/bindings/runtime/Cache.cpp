@@ -52,7 +52,7 @@ bool CacheEntry::allowsOverlaps(const Leaves &leaves) const {
 }
 
 bool CacheEntry::serves(Arguments &arguments) const {
-  if (!hasKeyOf(arguments) || !code->guardsHold())
+  if (!hasKeyOf(arguments) || !code->suitsQueue(arguments.queue) || !code->guardsHold())
     return false;
   Leaves &leaves = arguments.leaves;
   size_t explicitCount = leaves.size();
@@ -86,7 +86,7 @@ std::shared_ptr<CacheEntry> Cache::add(py::handle specialization, Arguments &arg
   std::vector<std::shared_ptr<CacheEntry>> forOtherConstants;
   for (const std::shared_ptr<CacheEntry> &entry : all) {
     if (entry->hasKeyOf(arguments)) {
-      if (!entry->code->guardsHold())
+      if (!entry->code->suitsQueue(arguments.queue) || !entry->code->guardsHold())
         stale.push_back(entry);
     } else if (entry->placement == added->placement && entry->tokens == added->tokens) {
       forOtherConstants.push_back(entry);

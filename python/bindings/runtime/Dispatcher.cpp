@@ -65,13 +65,24 @@ py::tuple describeCall(const Arguments &arguments) {
                         listAliasGroups(arguments.leaves));
 }
 
+/// Only tracing shows that a function without array arguments works on dpnp's device.
+py::object compile(py::handle self, const Arguments &arguments) {
+  py::tuple call = describeCall(arguments);
+  try {
+    return self.attr("_specialize")(*call);
+  } catch (const py::error_already_set &error) {
+    if (!error.matches(ownClass("PlacementError")) || !py::hasattr(error.value(), "device"))
+      throw;
+    return self.attr("_specialize")(call[0], call[1], error.value().attr("device"), call[3]);
+  }
+}
+
 std::shared_ptr<CacheEntry> specialize(py::handle self, State &state, Arguments &arguments) {
   PythonLockGuard lock(state.compileLock);
   // Another thread may have compiled it while this one waited.
   if (std::shared_ptr<CacheEntry> entry = state.cache.find(arguments))
     return entry;
-  py::object specialization = self.attr("_specialize")(*describeCall(arguments));
-  return state.cache.add(specialization, arguments);
+  return state.cache.add(compile(self, arguments), arguments);
 }
 
 PyObject *call(PyObject *self, PyObject *const *values, size_t countAndFlag, PyObject *names) {

@@ -11,8 +11,6 @@ namespace {
 using runtime::CheckFailure;
 using runtime::Error;
 
-py::object ownClass(const char *name) { return py::module_::import("dpex._errors").attr(name); }
-
 /// File names and drivers' logs need not be UTF-8.
 py::object decode(std::string_view text) {
   return checked(
@@ -52,6 +50,8 @@ void setError(const CheckFailure &failure) {
 }
 
 } // namespace
+
+py::object ownClass(const char *name) { return py::module_::import("dpex._errors").attr(name); }
 
 void raise(py::handle type, const std::string &message) {
   setError(type, message);

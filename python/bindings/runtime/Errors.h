@@ -8,7 +8,8 @@
 
 namespace dpex::bindings {
 
-/// Throws the exception class of that name in dpex._errors.
+/// The exception class of that name in dpex._errors.
+py::object ownClass(const char *name);
 [[noreturn]] void raiseOwn(const char *className, const std::string &message);
 [[noreturn]] void raise(py::handle type, const std::string &message);
 

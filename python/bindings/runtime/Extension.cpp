@@ -7,6 +7,7 @@
 #include "Errors.h"
 #include "Leaf.h"
 #include "Specialization.h"
+#include "Usm.h"
 #include "dpex/runtime/Registry.h"
 #include "dpex/runtime/Routines.h"
 
@@ -20,6 +21,7 @@ PYBIND11_MODULE(_runtime, module) {
   registerErrors();
   bindDevices(module);
   bindArrays(module);
+  bindUsm(module);
   bindLeaves(module);
   bindSpecialization(module);
   bindDispatcher(module);

@@ -1,5 +1,7 @@
 #include "Guards.h"
 
+#include "Usm.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -56,7 +58,7 @@ bool isSameValue(py::handle first, py::handle second) {
     return haveSameItems(left, right);
   if (PySlice_Check(left) || PyRange_Check(left))
     return haveSameBounds(first, second);
-  return false;
+  return isSyclHandle(first) && first.equal(second);
 }
 
 Source::Source(const py::tuple &description, References &references)

@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "Errors.h"
+#include "Usm.h"
 
 #include <algorithm>
 #include <array>
@@ -168,6 +169,15 @@ void bindLeafClass(py::module_ &module) {
                                tokenOf(leaf, Kind::Scalar);
                                return py::type::of(leaf.value);
                              })
+      .def_property_readonly("queue",
+                             [](const Leaf &leaf) { return leaf.queue ? leaf.queue : py::none(); })
+      .def_property_readonly("usm_type",
+                             [](const Leaf &leaf) -> py::object {
+                               if (!leaf.token.usmKind)
+                                 throw py::attribute_error("the leaf is not in SYCL's memory");
+                               py::tuple names = usmModule().attr("KINDS");
+                               return names[static_cast<size_t>(*leaf.token.usmKind)];
+                             })
       .def_property_readonly("dtype", ofArray([](const Token &token) {
                                return checked(PyArray_DescrFromType(token.typeNumber));
                              }))
@@ -203,7 +213,24 @@ Leaf describe(py::handle value) {
   if (const DeviceArray *array = asDeviceArray(value))
     return {describeArray(asArray(array->layout), false), share(value), asArray(array->layout),
             array->device};
-  return {describeOther(value.ptr()), share(value)};
+  Leaf leaf{describeOther(value.ptr()), share(value)};
+  if (leaf.token.kind != Kind::Constant)
+    return leaf;
+  if (std::optional<UsmArray> array = readUsmArray(value)) {
+    leaf.layout = std::move(array->layout);
+    leaf.array = asArray(leaf.layout);
+    leaf.token = describeArray(leaf.array, false);
+    leaf.token.usmKind = array->kind;
+    leaf.queue = std::move(array->queue);
+    leaf.isTensor = array->isTensor;
+  }
+  return leaf;
+}
+
+std::string whereIs(const Leaf &leaf) {
+  if (leaf.queue)
+    return "is on " + usmModule().attr("describe_queue")(leaf.queue).cast<std::string>();
+  return leaf.device ? "is on " + leaf.device->spec() : "is a NumPy array";
 }
 
 bool mayOverlap(const Leaf &first, const Leaf &second) {

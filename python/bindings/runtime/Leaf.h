@@ -4,10 +4,12 @@
 
 #include "Support.h"
 #include "dpex/runtime/Device.h"
+#include "dpex/runtime/Sycl.h"
 
 #include <array>
 #include <cstdint>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -25,9 +27,10 @@ struct Token {
   uint8_t rank = 0;
   Layout layout = Layout::C;
   int8_t unitAxis = -1;
-  bool isNumPy = false; ///< As against a dpex.ndarray or a Python scalar.
+  bool isNumPy = false; ///< As against a device's array or a Python scalar.
   bool isWritable = false;
   bool isSelfOverlapping = false;
+  std::optional<runtime::UsmKind> usmKind = std::nullopt;
   /// An array's has a bit for each axis of extent 1. A container's is its length.
   uint64_t detail = 0;
   /// For each axis of a strided array, how many have a stride that is not zero and no longer.
@@ -39,9 +42,14 @@ struct Token {
 struct Leaf {
   Token token;
   py::object value;
-  PyArrayObject *array = nullptr;    ///< The value, or a dpex.ndarray's layout.
+  PyArrayObject *array = nullptr;    ///< The value, or the layout of a device's array.
   runtime::Device *device = nullptr; ///< A dpex.ndarray's.
   int parameter = -1;                ///< The one that it came in, unless it was captured.
+
+  // Only for an array in SYCL's memory.
+  py::object queue = py::object();
+  py::object layout = py::object(); ///< Keeps `array` alive.
+  bool isTensor = false;
 };
 
 using Leaves = std::pmr::vector<Leaf>;
@@ -61,6 +69,9 @@ private:
 
 /// Throws a Refusal. A container is a constant here.
 Leaf describe(py::handle value);
+
+/// Completes a sentence about an array, as in "is a NumPy array".
+std::string whereIs(const Leaf &leaf);
 
 /// Whether two arrays' byte ranges overlap. False for other leaves.
 bool mayOverlap(const Leaf &first, const Leaf &second);

@@ -1,6 +1,7 @@
 #include "Results.h"
 
 #include "Arrays.h"
+#include "Usm.h"
 #include "dpex/runtime/Transfer.h"
 
 #include <algorithm>
@@ -33,6 +34,17 @@ py::object parseDtype(py::handle description) {
   return dtype;
 }
 
+/// Reads the field at `position`, if there is one and it is not None.
+void parseResidence(const py::tuple &fields, size_t position, ResultNode &node,
+                    References &references) {
+  if (fields.size() <= position || fields[position].is_none())
+    return;
+  py::tuple residence = fields[position];
+  node.usmKind = parseUsmKind(residence[0]);
+  if (!residence[1].is_none())
+    node.queue = references.keep(residence[1]);
+}
+
 /// Strides that no index multiplies do not count.
 bool isWholeOf(const ArrayLayout &view, PyArrayObject *array) {
   if (view.data != PyArray_DATA(array) || !std::ranges::equal(view.extents, extentsOf(array)) ||
@@ -48,7 +60,7 @@ class Builder {
 public:
   Builder(const DpexSlot *slots, Arguments &arguments, runtime::Call &call)
       : slots(slots), arguments(arguments), call(call), arrays(arguments.memory()),
-        owners(arguments.memory()) {}
+        taken(arguments.memory()) {}
 
   py::object build(const ResultNode &node);
 
@@ -63,15 +75,30 @@ private:
   py::tuple buildChildren(const ResultNode &node);
   py::object buildPythonScalar(int typeNumber);
   py::object buildNumPyScalar(PyArray_Descr *dtype);
-  py::object moveToDevice(py::handle scalar, py::handle dtype) const;
+  py::object moveToDevice(py::handle scalar, const ResultNode &node) const;
   py::object buildArray(const ResultNode &node);
-  py::handle ownerOf(runtime::Block *block);
+  py::object buildOnBlock(const ArrayLayout &layout, py::handle owner,
+                          const ResultNode &node) const;
+  runtime::Device &deviceOf(const ResultNode &node) const;
+  py::handle queueOf(const ResultNode &node) const {
+    return node.queue ? node.queue : arguments.queue;
+  }
+
+  /// A block that has left the call.
+  struct Taken {
+    const DpexBuffer *buffer; ///< Only a name: it may have been freed.
+    py::object owner;
+    void *data;
+  };
+  /// Null for an argument's buffer.
+  const Taken *takeOnce(runtime::Buffer *buffer, const ResultNode &node);
+  Taken take(runtime::Block *block, const ResultNode &node);
 
   const DpexSlot *slots;
   Arguments &arguments;
   runtime::Call &call;
   std::pmr::vector<py::object> arrays;
-  std::pmr::vector<std::pair<runtime::Block *, py::object>> owners;
+  std::pmr::vector<Taken> taken;
 };
 
 py::object Builder::build(const ResultNode &node) {
@@ -84,7 +111,7 @@ py::object Builder::build(const ResultNode &node) {
     if (node.isPythonScalar)
       return buildPythonScalar(asDtype(node.object)->type_num);
     py::object scalar = buildNumPyScalar(asDtype(node.object));
-    return arguments.returnsDeviceArrays ? moveToDevice(scalar, node.object) : scalar;
+    return arguments.returnsDeviceArrays ? moveToDevice(scalar, node) : scalar;
   }
   case Form::Array:
     return arrays.emplace_back(buildArray(node));
@@ -129,24 +156,35 @@ py::object Builder::buildNumPyScalar(PyArray_Descr *dtype) {
   return checked(PyArray_Scalar(value.data(), dtype, nullptr));
 }
 
-py::object Builder::moveToDevice(py::handle scalar, py::handle dtype) const {
-  runtime::Device &device = *arguments.placement.device;
-  py::object array = allocateArray(device, dtype, {});
+runtime::Device &Builder::deviceOf(const ResultNode &node) const {
+  if (!arguments.queue)
+    return *arguments.placement.device;
+  return deviceForQueue(arguments.queue, node.usmKind.value_or(arguments.usmKind));
+}
+
+py::object Builder::moveToDevice(py::handle scalar, const ResultNode &node) const {
+  runtime::Device &device = deviceOf(node);
+  auto bytes = static_cast<size_t>(PyDataType_ELSIZE(asDtype(node.object)));
+  runtime::OwnedBlock block = device.pool().allocate(bytes, runtime::FirstUse::Host);
   if (device.info().hostAccessible) {
-    PyArray_ScalarAsCtype(scalar.ptr(), PyArray_DATA(asArray(array)));
+    PyArray_ScalarAsCtype(scalar.ptr(), block->data);
   } else {
     std::array<DpexSlot, 2> value{};
     PyArray_ScalarAsCtype(scalar.ptr(), value.data());
     WithoutGil scope;
-    runtime::writeMemory(device, PyArray_DATA(asArray(array)), value.data(),
-                         PyArray_ITEMSIZE(asArray(array)));
+    runtime::writeMemory(device, block->data, value.data(), bytes);
   }
-  return makeDeviceArray(std::move(array), device);
+  ArrayLayout layout{.dtype = node.object, .data = block->data, .extents = {}};
+  if (!arguments.queue)
+    return makeDeviceArray(makeArray(layout, makeOwner(std::move(block))), device);
+  return makeUsmArray(layout, giveToDpctl(std::move(block), queueOf(node)), queueOf(node),
+                      arguments.returnsTensors);
 }
 
 py::object Builder::buildArray(const ResultNode &node) {
   auto *buffer = static_cast<runtime::Buffer *>(next<DpexBuffer *>());
-  char *data = static_cast<char *>(buffer->data) + next<int64_t>();
+  const Taken *block = takeOnce(buffer, node);
+  char *data = static_cast<char *>(block ? block->data : buffer->data) + next<int64_t>();
   std::array<npy_intp, NPY_MAXDIMS> extents;
   std::array<npy_intp, NPY_MAXDIMS> strides;
   for (size_t axis = 0; axis < node.number; ++axis)
@@ -156,28 +194,50 @@ py::object Builder::buildArray(const ResultNode &node) {
   ArrayLayout layout{node.object, data, std::span(extents.data(), node.number), strides.data(),
                      next<uint8_t>() != 0 ? NPY_ARRAY_WRITEABLE : 0};
 
-  py::object array;
-  runtime::Device *device = nullptr;
-  if (buffer->pool) {
-    array = makeArray(layout, ownerOf(static_cast<runtime::Block *>(buffer)));
-    device = arguments.returnsDeviceArrays ? arguments.placement.device : nullptr;
-  } else {
-    const Leaf &leaf = *static_cast<ArgumentBuffer *>(buffer)->leaf;
-    if (node.mayBeArgument && isWholeOf(layout, leaf.array))
-      return leaf.value;
-    if (!leaf.token.isWritable)
-      layout.flags = 0;
-    array = makeArray(layout, reinterpret_cast<PyObject *>(leaf.array));
-    device = leaf.device;
-  }
-  return device ? makeDeviceArray(std::move(array), *device) : array;
+  if (block)
+    return buildOnBlock(layout, block->owner, node);
+  const Leaf *leaf = static_cast<ArgumentBuffer *>(buffer)->leaf;
+  if (node.mayBeArgument && isWholeOf(layout, leaf->array))
+    return leaf->value;
+  if (!leaf->token.isWritable)
+    layout.flags = 0;
+  if (leaf->queue)
+    return makeUsmArray(layout, leaf->value, leaf->queue, leaf->isTensor);
+  py::object array = makeArray(layout, reinterpret_cast<PyObject *>(leaf->array));
+  return leaf->device ? makeDeviceArray(std::move(array), *leaf->device) : array;
 }
 
-py::handle Builder::ownerOf(runtime::Block *block) {
-  for (const auto &[owned, owner] : owners)
-    if (owned == block)
-      return owner;
-  return owners.emplace_back(block, makeOwner(call.take(block))).second;
+py::object Builder::buildOnBlock(const ArrayLayout &layout, py::handle owner,
+                                 const ResultNode &node) const {
+  if (arguments.queue)
+    return makeUsmArray(layout, owner, queueOf(node), arguments.returnsTensors);
+  py::object array = makeArray(layout, owner);
+  return arguments.returnsDeviceArrays ? makeDeviceArray(std::move(array), deviceOf(node)) : array;
+}
+
+const Builder::Taken *Builder::takeOnce(runtime::Buffer *buffer, const ResultNode &node) {
+  if (auto found = std::ranges::find(taken, buffer, &Taken::buffer); found != taken.end())
+    return &*found;
+  if (!buffer->pool)
+    return nullptr;
+  return &taken.emplace_back(take(static_cast<runtime::Block *>(buffer), node));
+}
+
+Builder::Taken Builder::take(runtime::Block *block, const ResultNode &node) {
+  void *data = block->data;
+  if (!arguments.queue)
+    return {block, makeOwner(call.take(block)), data};
+  runtime::Device &device = deviceOf(node);
+  runtime::OwnedBlock owned;
+  if (&device == arguments.placement.device) {
+    owned = call.take(block);
+  } else {
+    WithoutGil scope;
+    owned = device.pool().allocate(block->bytes, runtime::FirstUse::Host);
+    device.queue().copy(owned->data, data, block->bytes);
+  }
+  data = owned->data;
+  return {block, giveToDpctl(std::move(owned), queueOf(node)), data};
 }
 
 } // namespace
@@ -199,6 +259,7 @@ ResultNode ResultPlan::parse(py::handle tree, References &references) {
     node.isPythonScalar =
         first.ptr() != reinterpret_cast<PyObject *>(asDtype(node.object)->typeobj);
     slots += PyTypeNum_ISCOMPLEX(asDtype(node.object)->type_num) ? 2 : 1;
+    parseResidence(fields, 2, node, references);
     break;
   case Form::Array:
     node.object = references.keep(parseDtype(first));
@@ -207,7 +268,9 @@ ResultNode ResultPlan::parse(py::handle tree, References &references) {
     if (node.number > NPY_MAXDIMS)
       throw py::value_error("a result has more dimensions than NumPy allows");
     slots += 3 + (2 * node.number);
-    ++arrays;
+    parseResidence(fields, 4, node, references);
+    if (arrays++ == 0)
+      firstArrayKind = node.usmKind;
     break;
   case Form::Call:
     node.object = references.keep(first);

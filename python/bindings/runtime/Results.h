@@ -6,6 +6,7 @@
 #include "Guards.h"
 #include "dpex/runtime/Call.h"
 
+#include <optional>
 #include <vector>
 
 namespace dpex::bindings {
@@ -25,6 +26,9 @@ struct ResultNode {
   size_t number = 0; ///< The leaf, the rank, or the earlier array.
   bool isPythonScalar = false;
   bool mayBeArgument = false;
+  // For a call on a SYCL queue, where they are not the call's own.
+  std::optional<runtime::UsmKind> usmKind;
+  py::handle queue;
   std::vector<ResultNode> children;
 };
 
@@ -34,6 +38,10 @@ public:
   ResultPlan(py::handle tree, References &references) { root = parse(tree, references); }
 
   size_t slotCount() const { return slots; }
+  /// The kind of SYCL's memory for the call to allocate: that of the first array in the result.
+  runtime::UsmKind usmKind(runtime::UsmKind ofArguments) const {
+    return arrays != 0 ? firstArrayKind.value_or(ofArguments) : runtime::UsmKind::Device;
+  }
   py::object build(const DpexSlot *results, Arguments &arguments, runtime::Call &call) const;
 
 private:
@@ -42,6 +50,7 @@ private:
   ResultNode root;
   size_t slots = 0;
   size_t arrays = 0;
+  std::optional<runtime::UsmKind> firstArrayKind;
 };
 
 } // namespace dpex::bindings

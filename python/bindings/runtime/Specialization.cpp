@@ -2,6 +2,7 @@
 
 #include "Errors.h"
 #include "Transfers.h"
+#include "Usm.h"
 #include "dpex/runtime/Call.h"
 
 #include <pthread.h>
@@ -96,8 +97,13 @@ Specialization::Specialization(py::handle module, const py::iterable &pinned,
                                const py::iterable &written, py::handle result, bool mayFail)
     : module(&references.keep(module).cast<LoadedModule &>().module), pinned(parseIndices(pinned)),
       written(parseIndices(written)), result(result, references), mayFail(mayFail) {
-  for (py::handle guard : guards)
-    this->guards.emplace_back(share(guard), references);
+  for (py::handle guard : guards) {
+    py::tuple fields = share(guard);
+    if (fields[0].cast<std::string>() == "queue")
+      queue = references.keep(fields[3]);
+    else
+      this->guards.emplace_back(fields, references);
+  }
   for (py::handle capture : captures) {
     Source source(share(capture), references);
     py::object value = source.fetch();
@@ -126,7 +132,7 @@ bool Specialization::fetchCaptures(Leaves &leaves) const {
       // Tracing again reports it, with the line that reads it.
       return false;
     }
-    if (leaves.back().token != capture.token)
+    if (leaves.back().token != capture.token || !suitsQueue(leaves.back().queue))
       return false;
   }
   return true;
@@ -137,19 +143,37 @@ void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const 
   auto leaves = std::span(arguments.leaves).last(captures.size());
   for (size_t k = 0; k < captures.size(); ++k) {
     const Leaf &leaf = leaves[k];
-    if (leaf.array && (leaf.device ? leaf.device != &device : !device.info().hostAccessible))
+    if (!leaf.array)
+      continue;
+    if (leaf.queue) {
+      if (arguments.queue && !leaf.queue.equal(arguments.queue))
+        raiseOwn("ExecutionQueueInferenceError",
+                 captures[k].source.name() + " " + whereIs(leaf) + ", but the call runs on " +
+                     usmModule().attr("describe_queue")(arguments.queue).cast<std::string>() +
+                     ". Move one with x.to_device(queue).");
+    } else if (leaf.device ? leaf.device != &device : !device.info().hostAccessible) {
       raiseOwn("PlacementError",
-               captures[k].source.name() +
-                   (leaf.device ? " is on " + leaf.device->spec() : " is a NumPy array") +
-                   ", but the call runs on " + device.spec() +
-                   ". Move it with dpex.asarray(x, device=...).");
+               captures[k].source.name() + " " + whereIs(leaf) + ", but the call runs on " +
+                   (arguments.queue
+                        ? "a SYCL queue. Move it with dpnp.asarray(x)."
+                        : device.spec() + ". Move it with dpex.asarray(x, device=...)."));
+    }
   }
 }
 
 py::object Specialization::run(Arguments &arguments) const {
+  if (queue && !arguments.queue)
+    arguments.moveTo(queue);
   checkPlacementOfCaptures(arguments);
+  if (arguments.queue) {
+    // dpnp's operations may still be running.
+    arguments.queue.attr("wait")();
+    // The call has one pool, so results of another kind are copied at the end.
+    if (UsmKind kind = result.usmKind(arguments.usmKind); kind != UsmKind::Device)
+      arguments.placement.device = &deviceForQueue(arguments.queue, kind);
+  }
 
-  bool mustFinish = mayFail || !arguments.returnsDeviceArrays;
+  bool mustFinish = mayFail || !arguments.returnsDeviceArrays || arguments.queue;
   std::pmr::vector<ArgumentBuffer> buffers(arguments.memory());
   buffers.reserve(arguments.leaves.size()); // Slots point at them, so they must not move.
   Slots slots(arguments.memory());

@@ -18,6 +18,8 @@ public:
                  bool mayFail);
 
   bool guardsHold() const;
+  /// Null stands for no queue.
+  bool suitsQueue(py::handle other) const { return !queue || !other || queue.equal(other); }
   /// Appends the captured values. False if one is no longer what the code was compiled for.
   bool fetchCaptures(Leaves &leaves) const;
   /// The captures must have been fetched into the arguments' leaves.
@@ -41,6 +43,8 @@ private:
   std::vector<size_t> pinned;
   std::vector<size_t> written;
   std::vector<Guard> guards;
+  /// The one SYCL queue that the code is right for, if any. Calls without arrays go there.
+  py::handle queue;
   std::vector<Capture> captures;
   ResultPlan result;
   bool mayFail;

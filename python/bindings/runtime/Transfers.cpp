@@ -135,7 +135,7 @@ py::object fetchForHost(PyArrayObject *view, Device &device) {
     checkStatus(PyArray_CopyInto(asArray(copy), view));
   } else {
     download(asArray(copy), view, device);
-    noteTransfer(&device, nullptr, view);
+    noteTransfer(&device.listed(), nullptr, view);
   }
   return copy;
 }

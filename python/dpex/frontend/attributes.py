@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._jit import Function
-from . import table
+from . import residence, table
 from .arrays import Array
 from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse
@@ -52,9 +52,11 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
         return _of_object(owner, name, inputs) if mirrored is None else mirrored
     if isinstance(owner, np.ufunc) and name in table.ufunc_methods:
         return Method(table.ufunc_methods[name], owner)
-    if isinstance(owner, IMMUTABLE):
+    if isinstance(owner, IMMUTABLE) or residence.is_handle(owner):
         with errors_at_run_time():
             return getattr(owner, name)
+    if residences := _residences_for(owner, name):
+        return residences.attribute(owner, name)
     if owner is not None and is_static(owner) and not _is_builtin(owner):
         return _of_object(owner, name, inputs)
     if isinstance(owner, Flags):
@@ -84,9 +86,11 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
 def has_attribute(owner: Any, name: str, inputs: Inputs) -> bool:
     if isinstance(owner, Traced) and owner.python_class not in (list, range):
         refuse(f"asking for the attributes of {describe(owner)} is not supported")
+    if _residences_for(owner, name):
+        return True
     if not is_static(owner) or _is_builtin(owner) or owner is None:
         return hasattr(class_of(owner), name)
-    if isinstance(owner, IMMUTABLE):
+    if isinstance(owner, IMMUTABLE) or residence.is_handle(owner):
         return hasattr(owner, name)
     if hasattr(owner, name):
         get_attribute(owner, name, inputs)  # which guards it
@@ -95,6 +99,14 @@ def has_attribute(owner: Any, name: str, inputs: Inputs) -> bool:
         refuse(f"{describe(owner)} has no stored attribute `{name}`")
     inputs.guard("absent", vars(owner), name)
     return False
+
+
+def _residences_for(owner: Any, name: str) -> residence.Residences | None:
+    """Give what answers an attribute that only dpnp's arrays have, in a call on those."""
+    if name not in residence.ATTRIBUTES or not isinstance(owner, Array):
+        return None
+    residences = residence.current()
+    return residences if residences and residences.queue is not None else None
 
 
 def _is_builtin(owner: Any) -> bool:

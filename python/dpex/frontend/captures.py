@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _runtime
-from . import integers
+from .. import _runtime, _types
+from . import integers, residence
 from .arrays import Array, Root, c_order, dense_strides
 from .builder import active, inside
 from .checks import refuse
@@ -66,9 +66,20 @@ def _rebuild(container: Any, convert: Callable[[Any, Any], Any]) -> Any:
     return getattr(type(container), "_make", type(container))(items)
 
 
+def _as_numpy_names_it(value: Any) -> Any:
+    """Give NumPy's class for a type of numbers of Numba's or dpex's, and all else as it is."""
+    if isinstance(value, _types.Number):
+        return value.dtype.type
+    numba = sys.modules.get("numba.core.types")
+    if numba is not None and isinstance(value, numba.Number | numba.Boolean):
+        return np.dtype(value.name).type
+    return value
+
+
 def _is_array(value: object) -> bool:
-    foreign = getattr(sys.modules.get("dpnp"), "ndarray", np.ndarray)
-    return isinstance(value, (np.ndarray, _runtime.ndarray, foreign))
+    if isinstance(value, np.ndarray | _runtime.ndarray):
+        return True
+    return isinstance(getattr(value, "__sycl_usm_array_interface__", None), dict)
 
 
 class Inputs:
@@ -85,8 +96,11 @@ class Inputs:
         self._history = history
         self._read: dict[Key, Any] = {}
         self._containers: dict[int, Any] = {}
+        residence.begin(self.guards, pinned_captures)
 
     def arguments(self, values: Sequence[Any], leaves: Sequence[_runtime.Leaf]) -> list[Any]:
+        if any(leaf.queue is not None for leaf in leaves):
+            residence.use_default_dtypes()
         remaining: Iterator[_runtime.Leaf] = iter(leaves)
 
         def convert(_: object, value: Any) -> Any:
@@ -132,7 +146,8 @@ class Inputs:
                 self._read[place] = self._hidden_argument(kind, holder, key, value)
             else:
                 self.guard(kind, holder, key, value)
-                self._read[place] = self._contents(value) if _is_container(value) else value
+                convert = self._contents if _is_container(value) else _as_numpy_names_it
+                self._read[place] = convert(value)
         return self._read[place]
 
     def _hidden_argument(self, kind: str, holder: object, key: object, value: Any) -> Any:
@@ -141,7 +156,7 @@ class Inputs:
         except (TypeError, ValueError) as error:
             refuse(str(error))
         self.captures.append((kind, holder, key))
-        return self._add(leaf)
+        return self._add(leaf, captured=str(key))
 
     def _contents(self, container: Any) -> Any:
         """Copy a container. The copy is not in the store, so changing it is refused."""
@@ -160,14 +175,17 @@ class Inputs:
             refuse("a container that holds itself is not supported")
         return self._containers[id(container)]
 
-    def _add(self, leaf: _runtime.Leaf) -> Any:
+    def _add(self, leaf: _runtime.Leaf, captured: str | None = None) -> Any:
         _require_watchable(leaf.value)
         self.leaves.append(leaf)
         with inside(active().prologue):
             if leaf.kind == "array":
                 value = self._array(leaf)
+                if residences := residence.current():
+                    residences.note_argument(leaf, value, captured)
             else:
                 value = self._scalar(leaf) if leaf.kind == "scalar" else leaf.value
+                value = _as_numpy_names_it(value)
         self.values.append(value)
         return value
 

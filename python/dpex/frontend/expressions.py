@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from . import calls, integers, membership, operators, statements, text
+from . import calls, integers, membership, operators, residence, statements, text
 from .builder import Bit, located, negate
 from .checks import errors_at_run_time, refuse, refuse_unless
 from .control import branch, undone_if_too_dynamic
@@ -39,7 +39,11 @@ def refuse_syntax(node: ast.AST) -> NoReturn:
 
 def evaluate(node: ast.expr, frame: Frame) -> Any:
     with located(frame.locate(node)):
-        return _evaluate(node, frame)
+        if (residences := residence.current()) is None:
+            return _evaluate(node, frame)
+        with residences.evaluating(node) as result:
+            result.append(_evaluate(node, frame))
+        return result[0]
 
 
 def evaluate_condition(node: ast.expr, frame: Frame) -> Bit:

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from . import dpnp_constructors
 from .checks import refuse
 
 type Implementation = Callable[..., Any]
@@ -26,6 +27,9 @@ type Implementation = Callable[..., Any]
 # Their objects are matched by name, so that none has to be imported. The first two mirror NumPy.
 _MIRRORS = ("dpnp", "dpex.numpy")
 _FOREIGN = ("scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
+_DPNP_SCIPY = ("dpnp.scipy.special", "dpnp.scipy.linalg")
+# These make arrays too, but must stay NumPy's own objects, for `isinstance` and subscripts.
+_DPNP_SOURCES = ("ndarray", "mgrid", "ogrid")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
 _OWN_NESTED = ("numpy.lib.stride_tricks",)
 
@@ -150,10 +154,18 @@ def name_of(target: Any) -> str:
 
 
 def mirrored(module: ModuleType, name: str) -> Any:
-    """Give NumPy's object for a name in a module that mirrors NumPy, or None."""
+    """Give what stands for a name in a module that mirrors NumPy, or None if nothing does."""
+    path = f"{module.__name__}.{name}"
+    if path == "dpnp.erf":  # where older versions have it
+        return module.scipy.special.erf
+    if path.startswith("dpnp."):
+        if name in _DPNP_SOURCES:
+            dpnp_constructors.use_default_queue()
+        elif dpnp_constructors.makes_arrays(vars(module).get(name)):
+            return None
     for mirror in _MIRRORS:
-        if f"{module.__name__}.".startswith(f"{mirror}."):
-            return _in_numpy(f"{module.__name__}.{name}".removeprefix(f"{mirror}."))
+        if path.startswith(f"{mirror}."):
+            return _in_numpy(path.removeprefix(f"{mirror}."))
     return None
 
 
@@ -177,8 +189,13 @@ def resolve(target: Any) -> Entry | None:
         return None
     if (entry := find(target)) is not None:
         return entry
+    if name := _name_in(_DPNP_SCIPY, target):
+        return find(name.removeprefix("dpnp."))
     if name := _name_in(("dpnp", "dpnp.linalg", "dpnp.fft"), target):
-        return find(_in_numpy(name.removeprefix("dpnp.")))
+        entry = find(_in_numpy(name.removeprefix("dpnp.")))
+        if entry is None or not dpnp_constructors.makes_arrays(target):
+            return entry
+        return Entry(entry.name, dpnp_constructors.constructor(name, entry.call))
     return find(_name_in(_FOREIGN, target))
 
 

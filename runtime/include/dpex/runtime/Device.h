@@ -13,7 +13,7 @@ namespace dpex::runtime {
 
 class Device {
 public:
-  Device(std::string spec, std::unique_ptr<Driver> driver);
+  Device(std::string spec, std::unique_ptr<Driver> driver, Device *listed = nullptr);
 
   /// The text that selects this device, such as "opencl:cpu:0".
   const std::string &spec() const { return fullSpec; }
@@ -22,11 +22,14 @@ public:
   bool isGpu() const { return info().type != "cpu" || !info().hostAccessible; }
   /// The size of a work-group under the GPU schedule. A power of two.
   int64_t groupSize() const;
+  /// Itself, unless it drives a listed device's hardware in another library's context.
+  Device &listed() { return original ? *original : *this; }
   Queue &queue() { return workQueue; }
   Pool &pool() { return memoryPool; }
 
 private:
   std::string fullSpec;
+  Device *original;
   std::unique_ptr<Driver> driver;
   Queue workQueue;
   Pool memoryPool;

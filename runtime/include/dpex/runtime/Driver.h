@@ -38,6 +38,8 @@ struct DeviceInfo {
   bool hasFloatAtomics = false; ///< Native addition of floats in global memory.
   /// 1 for a sub-device and 2 for a part of one. Only ONEAPI_DEVICE_SELECTOR exposes these.
   int depth = 0;
+  std::string buildOptions = {}; // NOLINT(*-redundant-member-init): it may be left out.
+  bool miscountsVectorizedLoops = false;
 };
 
 /// A module's kernels, built for one device.

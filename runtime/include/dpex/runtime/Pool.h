@@ -91,6 +91,8 @@ public:
   /// Kernels before `lastUse` may still be using the block.
   void release(Block *block, Ticket lastUse) noexcept;
   void release(Block *block) noexcept { release(block, queue.end()); }
+  /// Forgets a block, whose memory something else will free.
+  static void disown(OwnedBlock block) noexcept;
   /// Frees the blocks that have been unused for longest, until at most `bytes` are cached.
   void trim(uint64_t bytes) noexcept;
   uint64_t cachedBytes() const;
