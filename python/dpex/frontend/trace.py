@@ -69,8 +69,9 @@ def trace(
         with building(location, options, target) as builder:
             builder.run_time_lists = run_time_lists
             inputs = make_inputs(pinned, pinned_captures, history)
+            given = list(leaves)
             try:
-                return _trace_once(function, inputs.arguments(arguments, leaves), inputs, builder)
+                return _trace_once(function, inputs.arguments(arguments, given), inputs, builder)
             except NeedsValues as needed:
                 # Another trace may meet the captures in another order, so they go by their place.
                 places = [(kind, id(holder), key) for kind, holder, key in inputs.captures]
@@ -83,6 +84,11 @@ def trace(
             except RecursionError:
                 message = "this function nests too deeply to compile"
                 raise CompileError(location.report(message, "Split it into steps.")) from None
+            finally:
+                # A trace is full of cycles, which would keep large arrays until a collection.
+                given.clear()
+                if make_inputs is Inputs:  # a caller that makes its own goes on to read them
+                    inputs.leaves.clear()
 
 
 def _run(function: FunctionType, values: Sequence[Any], inputs: Inputs) -> Any:
