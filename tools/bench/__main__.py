@@ -1,4 +1,4 @@
-"""Times dpex beside NumPy, numexpr, Numba and JAX, and compares the ratios with our targets."""
+"""Times dpex beside NumPy, numexpr, Numba, JAX and dpnp, and compares that with our targets."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ from tools.bench.worker import Job
 
 def our_job(benchmark: Benchmark, size: int) -> Job:
     if benchmark.platform is None:
-        return Job("dpex", benchmark.program, size)
+        return Job("dpex", benchmark.program, size, on_dpnp=benchmark.on_dpnp)
     for device in dpex.devices():
         if device.platform == benchmark.platform:
             return Job("dpex", benchmark.program, size, device=device.spec)
@@ -21,6 +21,8 @@ def our_job(benchmark: Benchmark, size: int) -> Job:
 
 
 def peer_jobs(benchmark: Benchmark, size: int) -> list[Job]:
+    if benchmark.on_dpnp:
+        return [Job("dpnp", benchmark.program, size, on_dpnp=True)]
     jobs = [Job(peer, benchmark.program, size) for peer in benchmark.peers]
     return [*jobs, Job("Numba", benchmark.program, size, fastmath=True)]
 
@@ -28,6 +30,7 @@ def peer_jobs(benchmark: Benchmark, size: int) -> list[Job]:
 def measure(names: list[str], size: int, rounds: int) -> list[Row]:
     """Time benchmarks that share a program, and so share their peers."""
     print(f"Timing {', '.join(names)}", file=sys.stderr)
+    size = BENCHMARKS[names[0]].size or size
     ours = {name: our_job(BENCHMARKS[name], size) for name in names}
     theirs = peer_jobs(BENCHMARKS[names[0]], size)
     timings = run_contest([*ours.values(), *theirs], rounds)
@@ -53,9 +56,10 @@ def main() -> None:
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"unknown benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
 
-    names_by_program: dict[str, list[str]] = {}
+    names_by_program: dict[tuple[str, bool], list[str]] = {}
     for name in dict.fromkeys(options.names or BENCHMARKS):
-        names_by_program.setdefault(BENCHMARKS[name].program, []).append(name)
+        benchmark = BENCHMARKS[name]
+        names_by_program.setdefault((benchmark.program, benchmark.on_dpnp), []).append(name)
     rows = []
     for names in names_by_program.values():
         rows += measure(names, 2**options.log2_size, options.rounds)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 PEERS = ("NumPy", "numexpr", "Numba", "JAX")
 PEERS_WITH_ERF = ("NumPy", "Numba", "JAX")
+DPNP = ("dpnp",)
+SMALL = 100
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,11 @@ class Benchmark:
     rivals: tuple[str, ...]
     peers: tuple[str, ...] = PEERS
     platform: str | None = None  # Of the device to use in place of the default one.
+    size: int | None = None  # In place of the one asked for.
+
+    @property
+    def on_dpnp(self) -> bool:
+        return "dpnp" in self.peers
 
 
 BENCHMARKS = {
@@ -25,4 +32,7 @@ BENCHMARKS = {
     "multiply-add": Benchmark("multiply_add", 1.5, PEERS),
     "sum-of-squares": Benchmark("sum_of_squares", 0.9, ("Numba",)),
     "jacobi": Benchmark("jacobi", 1.3, ("Numba",)),
+    "dpnp-black-scholes": Benchmark("black_scholes", 3.0, DPNP, DPNP),
+    "dpnp-small-call": Benchmark("add", 1.0, DPNP, DPNP, size=SMALL),
+    "dpnp-small-kernel": Benchmark("add_into", 1.0, DPNP, DPNP, size=SMALL),
 }

@@ -19,6 +19,14 @@ def black_scholes(spot: Array, strike: Array, years: Array) -> tuple[Array, Arra
     return call, call - spot + discounted_strike
 
 
+def add(a: Array, b: Array) -> Array:
+    return a + b
+
+
+def add_into(a: Array, b: Array, c: Array) -> Array:
+    return np.add(a, b, out=c)
+
+
 def multiply_add(a: Array, b: Array, c: Array) -> Array:
     return a * b + c
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from tools import devices
-from tools.bench.benchmarks import BENCHMARKS, PEERS
+from tools.bench.benchmarks import BENCHMARKS, DPNP, PEERS, SMALL
 from tools.bench.contest import Timing
 
 
@@ -22,10 +22,14 @@ class Row:
     peers: dict[str, float]
 
 
-def make_table(rows: list[Row]) -> Table:
+def format_time(milliseconds: float) -> str:
+    return f"{milliseconds:.1f}" if milliseconds >= 1 else f"{milliseconds:.3f}"
+
+
+def make_table(rows: list[Row], peers: list[str]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("Benchmark", no_wrap=True)
-    for heading in ("dpex", *PEERS, "Ratio"):
+    for heading in ("dpex", *peers, "Ratio"):
         table.add_column(heading, justify="right", no_wrap=True)
     for heading in ("Against", "Target"):
         table.add_column(heading, no_wrap=True)
@@ -37,8 +41,8 @@ def make_table(rows: list[Row]) -> Table:
         verdict = "[green]met" if ratio >= benchmark.target else "[red]missed"
         table.add_row(
             row.name,
-            f"[bold]{row.ours.milliseconds:.1f}",
-            *(f"{row.peers[peer]:.1f}" if peer in row.peers else "-" for peer in PEERS),
+            f"[bold]{format_time(row.ours.milliseconds)}",
+            *(format_time(row.peers[peer]) if peer in row.peers else "-" for peer in peers),
             f"[bold]{ratio:.2f}x",
             rival,
             f"{benchmark.target:.1f}x {verdict}",
@@ -51,8 +55,12 @@ def print_report(rows: list[Row], log2_size: int) -> None:
     for device in dict.fromkeys(row.ours.device for row in rows):
         names = ", ".join(row.name for row in rows if row.ours.device == device)
         print(f"Device: {device}\n  for {names}")
-    print("Peers:", ", ".join(f"{peer} {version(peer)}" for peer in PEERS))
+    peers = [peer for peer in PEERS + DPNP if any(peer in row.peers for row in rows)]
+    print("Peers:", ", ".join(f"{peer} {version(peer)}" for peer in peers))
     print(f"Median milliseconds on 2^{log2_size} float64.")
-    print("Numba is a parallel loop, with or without fastmath, whichever is faster.")
+    if "Numba" in peers:
+        print("Numba is a parallel loop, with or without fastmath, whichever is faster.")
+    if "dpnp" in peers:
+        print(f"dpnp is eager, and is waited for. The small calls add {SMALL} elements.")
     # A narrow terminal should wrap the lines, not cut the numbers.
-    Console(width=120).print(make_table(rows))
+    Console(width=120).print(make_table(rows, peers))

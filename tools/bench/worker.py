@@ -24,6 +24,7 @@ class Job:
     size: int
     fastmath: bool = False
     device: str | None = None
+    on_dpnp: bool = False
 
 
 @cache
@@ -31,6 +32,12 @@ def bind(job: Job) -> Callable[[], object]:
     """Return the call to time."""
     inputs = make_inputs(job.program, job.size)
     match job.library:
+        case "dpex" | "dpnp" if job.on_dpnp:
+            from tools.bench import dpnp_programs
+
+            if job.library == "dpnp":
+                return dpnp_programs.bind_eager(job.program, inputs)
+            return dpnp_programs.bind_compiled(job.program, inputs)
         case "dpex":
             if job.device:
                 os.environ["DPEX_DEVICE"] = job.device
@@ -57,10 +64,19 @@ def bind(job: Job) -> Callable[[], object]:
 
 def verify(job: Job) -> None:
     """Compile the program, and raise if its result is not NumPy's."""
-    result = np.asarray(bind(job)())
+    result = bind(job)()
+    if job.on_dpnp:
+        from tools.bench import dpnp_programs
+
+        result = dpnp_programs.to_numpy(result)
     expected = getattr(numpy_programs, job.program)(*make_inputs(job.program, job.size))
     np.testing.assert_allclose(
-        result, np.asarray(expected), TOLERANCE, TOLERANCE, err_msg=str(job), strict=True
+        np.asarray(result),
+        np.asarray(expected),
+        TOLERANCE,
+        TOLERANCE,
+        err_msg=str(job),
+        strict=True,
     )
     wait_until_idle()
 
@@ -72,7 +88,7 @@ def device_used(job: Job) -> str:
 
     with dpex.profile() as profile:
         bind(job)()
-    return devices.describe(launch.device for launch in profile.launches)
+    return devices.describe(launch.device for launch in profile.launches or profile.inlined)
 
 
 def take_turn(job: Job) -> list[float]:
