@@ -78,7 +78,7 @@ def asarray(x: npt.ArrayLike | ndarray, device: str | Device | None = None) -> n
         return x if target is x.device else _runtime.to_device(x, target)
     if isinstance(x, np.ndarray) and hasattr(x, "mask"):
         raise TypeError("a device array has no mask. Pass x.filled() or x.data.")
-    return _runtime.to_device(np.asarray(x), _find(device))
+    return _runtime.to_device(np.asarray(asnumpy(x)), _find(device))
 
 
 def asnumpy(x: npt.ArrayLike | ndarray) -> npt.NDArray[Any]:
@@ -87,12 +87,16 @@ def asnumpy(x: npt.ArrayLike | ndarray) -> npt.NDArray[Any]:
     Parameters
     ----------
     x : ndarray or array_like
-        A NumPy array is returned as it is.
+        A NumPy array is returned as it is. It may be dpnp's too.
 
     Returns
     -------
     numpy.ndarray
     """
+    if hasattr(type(x), "__sycl_usm_array_interface__"):
+        import dpnp
+
+        return np.asarray(dpnp.asnumpy(dpnp.asarray(x)))
     return _runtime.to_host(x) if isinstance(x, ndarray) else np.asanyarray(x)
 
 

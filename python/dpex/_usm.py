@@ -120,7 +120,7 @@ def own(address: int, nbytes: int, queue: Any) -> Any:
     """Make dpctl the owner of an allocation.
 
     Lending it would let the pool have it back. But dpnp lets go of borrowed memory in a host task
-    that takes the GIL, and some of its functions wait for such tasks while they hold the GIL.
+    that takes the GIL, and on an in-order queue `dpnp.linalg.inv` waits for that with the GIL held.
     """
     return _memory_maker()(address, nbytes, queue.addressof_ref(), None)
 

@@ -15,8 +15,7 @@ import numpy as np
 import pytest
 
 import dpex
-from dpex import _runtime, _usm, dpjit, prange
-from dpex._errors import ExecutionQueueInferenceError
+from dpex import ExecutionQueueInferenceError, _runtime, _usm, dpjit, prange
 from support import ROWS, SIZE, sample
 
 KINDS = "device", "shared", "host"
@@ -284,6 +283,31 @@ def test_dpctls_memory_is_an_array_of_bytes(inline):
 def test_a_malformed_interface_is_refused(changes, message):
     with pytest.raises(dpex.CompileError, match=f"argument `a` .*{message}"):
         double(Foreign(dpnp.ones(3), **changes))
+
+
+def test_an_object_that_raises_for_unknown_attributes_is_no_array(inline):
+    class Settings:
+        def __getattr__(self, name):
+            return {"__class__": Settings}[name]
+
+    captured = Settings()
+    check = dpjit(lambda given: given is not None and captured is not None)
+    assert check(Settings()) is True
+
+
+def test_asnumpy_and_asarray_copy_dpnps_arrays():
+    a = dpnp.arange(4)[::-1]
+    assert dpex.asnumpy(a).tolist() == dpex.asnumpy(dpex.asarray(a)).tolist() == [3, 2, 1, 0]
+
+
+def test_dpnp_can_wait_for_work_on_a_result_in_an_in_order_queue(tmp_path):
+    source = """
+        import dpctl, dpnp, dpex
+        double = dpex.dpjit(lambda a: a * 2)
+        a = dpnp.eye(200, sycl_queue=dpctl.SyclQueue(property="in_order"))
+        print({float(dpnp.linalg.inv(double(a) + a)[0, 0] * 3) for _ in range(10)})
+    """
+    assert run_script(tmp_path, source) == "{1.0}\n"
 
 
 def test_results_stay_on_the_arguments_queue_without_a_new_compilation(inline, monkeypatch):

@@ -20,7 +20,12 @@ constexpr auto getOptionalAttribute = PyObject_GetOptionalAttr;
 py::object interfaceOf(py::handle value) {
   static PyObject *name = PyUnicode_InternFromString("__sycl_usm_array_interface__");
   PyObject *found = nullptr;
-  checkStatus(getOptionalAttribute(value.ptr(), name, &found));
+  if (getOptionalAttribute(value.ptr(), name, &found) < 0) {
+    py::error_already_set error;
+    // A `__getattr__` may answer an unknown name with any error.
+    if (!error.matches(PyExc_Exception) || py::hasattr(py::type::handle_of(value), name))
+      throw std::move(error);
+  }
   // An array's class has the attribute too, as a property.
   auto interface = py::reinterpret_steal<py::object>(found);
   return found && PyDict_Check(found) ? interface : py::object();

@@ -79,7 +79,10 @@ def _as_numpy_names_it(value: Any) -> Any:
 def _is_array(value: object) -> bool:
     if isinstance(value, np.ndarray | _runtime.ndarray):
         return True
-    return isinstance(getattr(value, "__sycl_usm_array_interface__", None), dict)
+    try:
+        return isinstance(value.__sycl_usm_array_interface__, dict)  # type: ignore[attr-defined]
+    except Exception:  # a `__getattr__` may answer an unknown name with any error
+        return False
 
 
 class Inputs:

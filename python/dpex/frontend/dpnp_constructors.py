@@ -24,14 +24,20 @@ def use_default_queue() -> None:
     """Make a call that has no arrays yet run where dpnp makes them."""
     import dpnp
 
-    if (residences := residence.current()) and not residences.has_other_arrays:
-        if residences.queue is None:
-            residences.move_to(dpnp.get_normalized_queue_device())
+    residences = residence.current()
+    if residences and residences.queue is None and not residences.has_other_arrays:
+        residences.move_to(dpnp.get_normalized_queue_device())
 
 
 def _residence(residences: Residences, operands: Any, usm_type: Any, **where: Any) -> Residence:
     import dpnp
 
+    if all(value is not None for value in where.values()):
+        with errors_at_run_time():
+            other = dpnp.get_normalized_queue_device(device=where["device"])
+        if other != where["sycl_queue"]:
+            message = "`device` and `sycl_queue` are exclusive keywords, unless they name one queue"
+            refuse(message, "Leave one out.")
     inherited = residences.of(operands) or Residence("device")
     usm_type = inherited.usm_type if usm_type is None else usm_type
     with errors_at_run_time():

@@ -1,8 +1,8 @@
 """SciPy's special functions of real numbers."""
 
 import functools
-import importlib
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -43,13 +43,17 @@ def _ufunc(name: str, element: Callable[..., Any]) -> None:
 
     @function(f"scipy.special.{name}")
     def implementation(*x: Any, out: Any = None) -> Any:
-        original = getattr(importlib.import_module("scipy.special"), name)
-        if len(x) > original.nin:
+        # Without SciPy the function is dpnp's, which has one operand and at least float32.
+        original = getattr(sys.modules.get("scipy.special"), name, None)
+        if len(x) > (original.nin if original else 1):
             refuse(f"`scipy.special.{name}` takes its output only as `out=`")
         operands = [_real(name, operand) for operand in x]
         samples = [(python_type(v) or dtype_of(v).type)(1) for v in operands]
         with errors_at_run_time():
-            dtype = narrowed(original(*samples).dtype, *map(dtype_of, operands))
+            dtype = narrowed(
+                (original(*samples).dtype if original else np.result_type(*samples, np.float32)),
+                *map(dtype_of, operands),
+            )
         wide = dtype if name in _ACCURATE_IN_ANY_FLOAT else working_float(dtype)
 
         def rounded(*numbers: Any) -> Scalar:
