@@ -1,5 +1,6 @@
 #include "compiler/analysis/LaneShapes.h"
 
+#include "compiler/analysis/Scopes.h"
 #include "dialects/kernel/Kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,10 +13,26 @@ using namespace dpex;
 
 static constexpr LaneShape varying{LaneShape::Kind::Varying, std::nullopt};
 
+static bool givesNumbers(Operation *op) {
+  return llvm::all_of(op->getResultTypes(), [](Type type) { return type.isIntOrIndexOrFloat(); });
+}
+
 static bool isLanewise(Operation *op) {
-  auto isNumber = [](Type type) { return type.isIntOrIndexOrFloat(); };
   return (isa<arith::ArithDialect>(op->getDialect()) || isa<kernel::MathOp>(op)) &&
-         llvm::all_of(op->getResultTypes(), isNumber);
+         givesNumbers(op);
+}
+
+/// Whether an iteration may wait for another, which lanes that take turns would do for ever.
+static bool mayWait(array::MapOp map) {
+  auto visit = [&](Operation *op) {
+    if (!isa<kernel::AtomicOp, kernel::CompareExchangeOp>(op))
+      return isa<kernel::FenceOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+    // A compare-exchange has a loop of its own.
+    Operation *update = isa<kernel::AtomicOp>(op) ? op : op->getParentOp();
+    auto loop = update->getParentOfType<scf::WhileOp>();
+    return loop && map->isAncestor(loop) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return map->walk(visit).wasInterrupted();
 }
 
 std::optional<LaneShapes> LaneShapes::analyse(array::MapOp map) {
@@ -23,13 +40,11 @@ std::optional<LaneShapes> LaneShapes::analyse(array::MapOp map) {
     if (!isLanewise(&op) && !isa<array::YieldOp>(op))
       return std::nullopt;
   LaneShapes result;
+  result.map = map;
   result.shapes[map.getIndices().front()] = {LaneShape::Kind::Linear, 1};
-  if (!result.visit(*map.getBody(), false))
+  if (mayWait(map) || !result.visit(*map.getBody(), false))
     return std::nullopt;
-  bool allNumbers = llvm::all_of(result.shapes, [](const auto &entry) {
-    return entry.second.isUniform() || entry.first.getType().isIntOrIndexOrFloat();
-  });
-  return allNumbers ? std::optional(std::move(result)) : std::nullopt;
+  return result;
 }
 
 bool LaneShapes::join(Value value, Value source) {
@@ -40,8 +55,59 @@ bool LaneShapes::join(Value value, Value source) {
 }
 
 bool LaneShapes::visit(Block &block, bool underMask) {
-  return llvm::all_of(block.without_terminator(),
-                      [&](Operation &op) { return visit(&op, underMask); });
+  return llvm::all_of(block.without_terminator(), [&](Operation &op) {
+    return (!takesTurns(&op) && visit(&op, underMask)) || visitInTurns(&op);
+  });
+}
+
+bool LaneShapes::visitInTurns(Operation *op) {
+  if (!givesNumbers(op))
+    return false;
+  inTurns.insert(op);
+  for (Value result : op->getResults())
+    shapes[result] = varying;
+  return true;
+}
+
+/// Lanes interleave their memory, so all its elements must be of one size.
+bool LaneShapes::visitOwnMemory(Operation *op) {
+  Type element;
+  for (Operation *address : op->getUsers()) {
+    if (!isa<kernel::AddressOp>(address))
+      return false;
+    for (Operation *user : address->getUsers()) {
+      if (!isa<kernel::LoadOp, kernel::StoreOp>(user))
+        return false;
+      Type type = (isa<kernel::LoadOp>(user) ? user->getResult(0) : user->getOperand(0)).getType();
+      if (element && type != element)
+        return false;
+      element = type;
+    }
+  }
+  auto scratch = dyn_cast<kernel::ScratchOp>(op);
+  if (!element ||
+      (scratch && (!scratch.getLive().empty() || isDefinedInside(scratch.getBytes(), map))))
+    return false;
+  if (scratch && !getOwnElement(scratch))
+    scratchSizes.push_back(scratch.getBytes());
+  ownElements[op->getResult(0)] = element;
+  for (Operation *address : op->getUsers())
+    ownElements[address->getResult(0)] = element;
+  return true;
+}
+
+/// Lanes that have finished idle under a mask. With memory to reach, taking turns is faster.
+bool LaneShapes::visitWhile(scf::WhileOp loop) {
+  if (contains<kernel::LoadOp, kernel::StoreOp, kernel::AtomicOp, kernel::CompareExchangeOp>(
+          loop) ||
+      !givesNumbers(loop) ||
+      !llvm::all_of(loop.getOperandTypes(), [](Type type) { return type.isIntOrIndexOrFloat(); }))
+    return false;
+  for (ValueRange values : {ValueRange(loop.getBeforeArguments()),
+                            ValueRange(loop.getAfterArguments()), ValueRange(loop.getResults())})
+    for (Value value : values)
+      shapes[value] = varying;
+  return visit(*loop.getBeforeBody(), true) && visit(*loop.getAfterBody(), true);
 }
 
 LaneShape LaneShapes::getArithmeticShape(Operation *op) const {
@@ -70,20 +136,21 @@ LaneShape LaneShapes::getArithmeticShape(Operation *op) const {
   return result;
 }
 
-bool LaneShapes::visitLoop(Operation *op) {
+bool LaneShapes::visitLoop(Operation *op, bool underMask) {
   auto isUniform = [&](Value value) { return get(value).isUniform(); };
-  if (auto map = dyn_cast<array::MapOp>(op)) {
-    for (Value result : map.getResults())
+  if (auto inner = dyn_cast<array::MapOp>(op)) {
+    for (Value result : inner.getResults())
       shapes[result] = varying;
-    return llvm::all_of(map.getSizes(), isUniform) && visit(*map.getBody(), false);
+    return llvm::all_of(inner.getSizes(), isUniform) && visit(*inner.getBody(), underMask);
   }
   auto loop = cast<scf::ForOp>(op);
-  if (!isUniform(loop.getLowerBound()) || !isUniform(loop.getUpperBound()))
+  if (!isUniform(loop.getLowerBound()) || !isUniform(loop.getUpperBound()) ||
+      !isUniform(loop.getStep()))
     return false;
   for (auto [carried, first] : llvm::zip_equal(loop.getRegionIterArgs(), loop.getInitArgs()))
     join(carried, first);
   for (bool changed = true; changed;) {
-    if (!visit(*loop.getBody(), false))
+    if (!visit(*loop.getBody(), underMask))
       return false;
     changed = false;
     for (auto [carried, next] : llvm::zip_equal(loop.getRegionIterArgs(), loop.getYieldedValues()))
@@ -98,12 +165,18 @@ bool LaneShapes::visit(Operation *op, bool underMask) {
   if (underMask)
     masked.insert(op);
   if (isa<array::MapOp, scf::ForOp>(op))
-    return !underMask && visitLoop(op);
+    return visitLoop(op, underMask);
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return visitWhile(loop);
+  if (isa<kernel::ReserveOp, kernel::ScratchOp>(op))
+    return visitOwnMemory(op);
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    bool diverges = underMask || !get(branch.getCondition()).isUniform();
+    bool diverges = !get(branch.getCondition()).isUniform();
+    if (diverges && !givesNumbers(op))
+      return false;
     for (Region *region : branch.getRegions())
       for (Block &block : *region) {
-        if (!visit(block, diverges))
+        if (!visit(block, underMask || diverges))
           return false;
         for (auto [result, value] :
              llvm::zip_equal(branch.getResults(), block.getTerminator()->getOperands()))
@@ -113,17 +186,19 @@ bool LaneShapes::visit(Operation *op, bool underMask) {
     return true;
   }
   if (auto load = dyn_cast<kernel::LoadOp>(op)) {
-    if (underMask || !get(load.getOffset()).isUniform())
+    // Some lane always runs, so what all lanes would do alike needs no mask.
+    if (getOwnElement(load.getBase()) || !get(load.getOffset()).isUniform())
       shapes[load] = varying;
     return true;
   }
   if (isa<kernel::StoreOp, kernel::CheckOp>(op))
     return true;
-  // Lanes that are masked off compute too, so nothing there may trap.
-  if (op->getNumRegions() != 0 || op->getNumResults() != 1 ||
-      !(underMask ? isPure(op) : isMemoryEffectFree(op)))
+  if (op->getNumRegions() != 0 || op->getNumResults() != 1 || !isMemoryEffectFree(op))
     return false;
   LaneShape shape = getArithmeticShape(op);
+  // Lanes that are masked off compute too, so nothing there may trap.
+  if (!shape.isUniform() && (!isLanewise(op) || (underMask && !isPure(op))))
+    return false;
   shapes[op->getResult(0)] = shape;
-  return shape.isUniform() || isLanewise(op);
+  return true;
 }

@@ -3,6 +3,8 @@
 
 #include "dialects/array/Array.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace dpex {
 
 /// How a value differs between consecutive iterations of a map, were they to run as the lanes of a
@@ -23,24 +25,38 @@ struct LaneShape {
 /// The shapes of the values in a map of rank one, whose views have been lowered.
 class LaneShapes {
 public:
-  /// Fails if the body has something that lanes cannot do together, such as a loop whose length
-  /// differs between them.
+  /// Fails if the body has something that lanes can do neither together nor in turn.
   static std::optional<LaneShapes> analyse(array::MapOp map);
 
   LaneShape get(mlir::Value value) const { return shapes.lookup(value); }
   /// Whether only some lanes run `op`.
   bool isMasked(mlir::Operation *op) const { return masked.contains(op); }
 
+  /// Whether the lanes run `op` one after another, as they must an atomic or an uneven loop.
+  bool takesTurns(mlir::Operation *op) const { return inTurns.contains(op); }
+  /// For a pointer to memory of which each lane has its own, the type of its elements. Else null.
+  mlir::Type getOwnElement(mlir::Value pointer) const { return ownElements.lookup(pointer); }
+  /// The sizes of the scratch memory among that. Each must be at most `maxOwnBytes`.
+  llvm::ArrayRef<mlir::Value> getScratchSizes() const { return scratchSizes; }
+
+  static constexpr int64_t maxOwnBytes = 1024;
+
 private:
+  bool visitOwnMemory(mlir::Operation *op);
+  bool visitWhile(mlir::scf::WhileOp loop);
+  bool visitInTurns(mlir::Operation *op);
   bool visit(mlir::Block &block, bool underMask);
   bool visit(mlir::Operation *op, bool underMask);
-  bool visitLoop(mlir::Operation *op);
+  bool visitLoop(mlir::Operation *op, bool underMask);
   LaneShape getArithmeticShape(mlir::Operation *op) const;
   /// Makes `value` varying unless `source` is uniform. Returns whether that changed it.
   bool join(mlir::Value value, mlir::Value source);
 
   llvm::DenseMap<mlir::Value, LaneShape> shapes;
-  llvm::DenseSet<mlir::Operation *> masked;
+  llvm::DenseSet<mlir::Operation *> masked, inTurns;
+  llvm::DenseMap<mlir::Value, mlir::Type> ownElements;
+  llvm::SmallVector<mlir::Value> scratchSizes;
+  array::MapOp map;
 };
 
 } // namespace dpex

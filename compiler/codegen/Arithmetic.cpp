@@ -47,6 +47,19 @@ static llvm::Value *compareIntegers(llvm::IRBuilder<> &builder, Predicate predic
   return builder.CreateICmp(predicate, left, right);
 }
 
+/// Whether any lane is true, which is the only reduction of a vector that passes make. It goes by
+/// way of bytes, because SPIR-V has no cast from a vector of bools to a number.
+static llvm::Value *emitAny(llvm::IRBuilder<> &builder, llvm::Value *bools) {
+  llvm::Value *bytes = builder.CreateSExt(bools, bools->getType()->getWithNewBitWidth(8));
+  unsigned bits = bytes->getType()->getPrimitiveSizeInBits();
+  if (bits <= 64)
+    return builder.CreateIsNotNull(builder.CreateBitCast(bytes, builder.getIntNTy(bits)));
+  llvm::Value *halves =
+      builder.CreateBitCast(bytes, llvm::FixedVectorType::get(builder.getInt64Ty(), 2));
+  return builder.CreateIsNotNull(builder.CreateOr(builder.CreateExtractElement(halves, uint64_t{0}),
+                                                  builder.CreateExtractElement(halves, 1)));
+}
+
 llvm::Value *dpex::emitArithmetic(llvm::IRBuilder<> &builder, Operation *op,
                                   ArrayRef<llvm::Value *> operands, llvm::Type *type) {
   auto binary = [&](Instruction::BinaryOps code) {
@@ -119,6 +132,7 @@ llvm::Value *dpex::emitArithmetic(llvm::IRBuilder<> &builder, Operation *op,
       .Case<arith::FPToSIOp>(conversion(Instruction::FPToSI))
       .Case<arith::FPToUIOp>(conversion(Instruction::FPToUI))
       .Case<arith::BitcastOp>(conversion(Instruction::BitCast))
+      .Case([&](vector::ReductionOp) { return emitAny(builder, operands[0]); })
       .Case([&](vector::SplatOp splat) {
         return builder.CreateVectorSplat(splat.getType().getNumElements(), operands[0]);
       })

@@ -6,6 +6,7 @@
 #include "dialects/kernel/Kernel.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace dpex;
@@ -18,7 +19,18 @@ static constexpr double maskedAccessCost = 3;
 /// An outer axis may be too short to fill a vector, so it has to win clearly.
 static constexpr double outerAxisHandicap = 1.25;
 
+/// Lanes that take turns move their values out of vectors and back.
+static constexpr double turnsHandicap = 1.05;
+/// A loop under a mask runs as long as its slowest lane.
+static constexpr double idleLanesHandicap = 1.5;
+
 namespace {
+
+/// For each lane, what it does together with the others and what it does in turn.
+struct VectorCost {
+  double together = 0;
+  double inTurns = 0;
+};
 
 class Chooser {
 public:
@@ -40,6 +52,14 @@ private:
 static double getTripCount(Operation *op) {
   if (auto map = dyn_cast<array::MapOp>(op))
     return static_cast<double>(getConstantIntValue(map.getSizes()[0]).value_or(typicalTripCount));
+  // These two are updates of an element.
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    if (matchPattern(loop.getConditionOp().getCondition(), m_Zero()) ||
+        !loop.getBefore().getOps<kernel::CompareExchangeOp>().empty())
+      return 1;
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return static_cast<double>(std::clamp<int64_t>(
+        getConstantIntValue(loop.getUpperBound()).value_or(typicalTripCount), 1, typicalTripCount));
   return isLoop(op) ? typicalTripCount : 1;
 }
 
@@ -53,22 +73,43 @@ static int64_t getWidestBytes(array::MapOp map) {
   return widest;
 }
 
-/// The cost for each lane of one run through the regions of `op`.
-static double getVectorCost(Operation *op, const LaneShapes &shapes, double lanesPerRegister) {
-  double cost = 0;
+static double getScalarCost(Operation *op) {
+  double inside = 0;
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      inside += getScalarCost(&inner);
+  return static_cast<double>(getOwnCost(op)) + getTripCount(op) * inside;
+}
+
+static double getOwnVectorCost(Operation *op, const LaneShapes &shapes, double lanesPerRegister) {
+  double whole = static_cast<double>(getOwnCost(op)) / lanesPerRegister;
+  if (!isa<kernel::LoadOp, kernel::StoreOp>(op))
+    return whole;
+  LaneShape offset = shapes.get(op->getOperands().back());
+  bool isOwn = static_cast<bool>(shapes.getOwnElement(op->getOperand(op->getNumOperands() - 2)));
+  if (offset.isUniform() && (isOwn || isa<kernel::LoadOp>(op)))
+    return whole;
+  if (shapes.isMasked(op))
+    return maskedAccessCost;
+  return offset.isContiguous() && !isOwn ? whole : scatteredAccessCost;
+}
+
+/// The cost of one run through the regions of `op`.
+static VectorCost getVectorCost(Operation *op, const LaneShapes &shapes, double lanesPerRegister) {
+  VectorCost cost;
   for (Region &region : op->getRegions())
     for (Operation &inner : region.getOps()) {
-      cost += getTripCount(&inner) * getVectorCost(&inner, shapes, lanesPerRegister);
-      auto own = static_cast<double>(getOwnCost(&inner));
-      bool isAccess = isa<kernel::LoadOp, kernel::StoreOp>(inner);
-      LaneShape offset = isAccess ? shapes.get(inner.getOperands().back()) : LaneShape();
-      if (isAccess && shapes.isMasked(&inner))
-        cost += maskedAccessCost;
-      else if (isAccess && !offset.isContiguous() &&
-               !(offset.isUniform() && isa<kernel::LoadOp>(inner)))
-        cost += scatteredAccessCost;
-      else
-        cost += own / lanesPerRegister;
+      if (shapes.takesTurns(&inner)) {
+        cost.inTurns += getScalarCost(&inner);
+        cost.together += scatteredAccessCost;
+        continue;
+      }
+      VectorCost inside = getVectorCost(&inner, shapes, lanesPerRegister);
+      double trips = getTripCount(&inner);
+      cost.inTurns += trips * inside.inTurns;
+      cost.together +=
+          trips * inside.together * (isa<scf::WhileOp>(inner) ? idleLanesHandicap : 1) +
+          getOwnVectorCost(&inner, shapes, lanesPerRegister);
     }
   return cost;
 }
@@ -96,13 +137,18 @@ double Chooser::choose(array::MapOp map) {
   std::optional<LaneShapes> shapes = LaneShapes::analyse(map);
   if (!shapes)
     return scalarCost;
-  double vectorCost =
+  // Scratch memory may turn out too large for lanes, and then the inner loops need their vectors.
+  if (!shapes->getScratchSizes().empty() &&
+      llvm::any_of(choices, [&](auto choice) { return map->isAncestor(choice.first); }))
+    return scalarCost;
+  VectorCost cost =
       getVectorCost(map, *shapes, static_cast<double>(std::min(lanesPerRegister, lanes)));
-  if (vectorCost * (containsLoop(map) ? outerAxisHandicap : 1) >= scalarCost)
+  if (cost.together * (containsLoop(map) ? outerAxisHandicap : 1) + cost.inTurns * turnsHandicap >=
+      scalarCost)
     return scalarCost;
   map.walk([&](array::MapOp inner) { choices.erase(inner); });
   choices[map] = lanes;
-  return vectorCost;
+  return cost.together + cost.inTurns;
 }
 
 llvm::DenseMap<Operation *, int64_t> dpex::chooseLanes(Operation *root, int64_t vectorBytes) {

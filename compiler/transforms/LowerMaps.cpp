@@ -154,6 +154,13 @@ static SmallVector<Value> buildLoops(array::MapOp map, int64_t lanes) {
       builder.createOrFold<arith::AndIOp>(size, builder.create<arith::ConstantIndexOp>(-lanes));
   Value isLong = builder.create<arith::CmpIOp>(arith::CmpIPredicate::sge, size,
                                                builder.create<arith::ConstantIndexOp>(lanes));
+  for (Value bytes : shapes->getScratchSizes())
+    isLong = builder.create<arith::AndIOp>(
+        isLong, builder.create<arith::CmpIOp>(arith::CmpIPredicate::sle, bytes,
+                                              constant(builder, LaneShapes::maxOwnBytes)));
+  whole = shapes->getScratchSizes().empty()
+              ? whole
+              : builder.create<arith::SelectOp>(isLong, whole, constant(builder, 0));
   auto vectorised = builder.create<scf::IfOp>(
       isLong,
       [&](OpBuilder &nested, Location loc) {

@@ -168,12 +168,19 @@ static bool isShared(Value buffer, Operation *user) {
 static Value lowerUpdate(ImplicitLocOpBuilder &builder, array::UpdateOp update,
                          const Element &element) {
   if (!isShared(getBuffer(update.getView()), update)) {
-    // One thread needs no atomics, as long as it takes one iteration at a time.
-    for (Operation *op = update; (op = op->getParentOfType<array::MapOp>());)
-      cast<array::MapOp>(op).setOrdered(true);
-    Value old = element.load();
-    element.store(applyUpdate(builder, update, old));
-    return old;
+    // One thread needs no atomics. A loop that runs once keeps a vector's lanes from interleaving.
+    auto buildOnce = [&](OpBuilder &nested, Location, ValueRange) {
+      OpBuilder::InsertionGuard guard(builder);
+      builder.restoreInsertionPoint(nested.saveInsertionPoint());
+      Value old = element.load();
+      element.store(applyUpdate(builder, update, old));
+      builder.create<scf::ConditionOp>(builder.create<arith::ConstantIntOp>(0, 1), old);
+    };
+    auto buildNothing = [](OpBuilder &nested, Location loc, ValueRange) {
+      nested.create<scf::YieldOp>(loc);
+    };
+    return builder.create<scf::WhileOp>(update.getType(), ValueRange(), buildOnce, buildNothing)
+        .getResult(0);
   }
   if (update.getFenced())
     builder.create<kernel::FenceOp>();

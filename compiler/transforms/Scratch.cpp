@@ -86,10 +86,6 @@ void Scratch::assign(array::MapOp copy, Value pool, Value chunk) const {
   ImplicitLocOpBuilder builder(copy.getLoc(), copy);
   ArrayRef<Part> left = parts;
   for (array::AllocOp alloc : getAllocs(copy, owner)) {
-    // Iterations that share a slot cannot share a vector.
-    for (Operation *op = alloc; op != copy;)
-      if (auto map = dyn_cast<array::MapOp>(op = op->getParentOp()))
-        map.setOrdered(true);
     if (fitsStack(alloc)) {
       reserve(alloc, /*shared=*/false);
       continue;

@@ -31,7 +31,8 @@ func.func @index(%i: index, %m: index) -> index {
 }
 
 // CHECK-LABEL: @atomic_only_in_a_launch
-// CHECK: array.map({{.*}}) attributes {ordered}
+// CHECK: array.map
+// CHECK: scf.condition(%false
 // CHECK-NOT: kernel.compare_exchange
 // CHECK: kernel.launch
 // CHECK: scf.while
