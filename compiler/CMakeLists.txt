@@ -34,6 +34,8 @@ add_library(dpex-compiler STATIC
   transforms/InlineProducer.cpp
   transforms/InsertWaits.cpp
   transforms/KeepOnDevice.cpp
+  transforms/LaneControl.cpp
+  transforms/LaneMemory.cpp
   transforms/LowerMaps.cpp
   transforms/LowerViews.cpp
   transforms/MergeMaps.cpp
