@@ -270,14 +270,14 @@ def _without_layouts(kind: Type) -> Type:
 
 def _result_type(tree: Any, leaves: Sequence[_runtime.Leaf], arrays: list[Type]) -> Any:
     match tree:
-        case "array", dtype, ndim, _:
+        case "array", dtype, ndim, *_:
             arrays.append(Array(dtype, ndim, "A"))
             return arrays[-1]
         case "same", number:
             return arrays[number]
         case "argument", leaf:
             return Array(leaves[leaf].dtype, leaves[leaf].ndim, "A") if leaf < len(leaves) else None
-        case "scalar", kind:
+        case "scalar", kind, *_:
             return as_type(kind)
         case "constant", None:
             return Void()

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <bit>
+#include <cstdlib>
 #include <format>
 
 namespace dpex::strict::cpu {
@@ -48,6 +49,8 @@ cl_int setArgument(cl_kernel kernel, cl_uint index, const Argument &argument) {
 void open() {
   if (queue)
     return;
+  // The vectoriser of Intel's runtime 2025.3 miscounts some loops.
+  setenv("CL_CONFIG_CPU_VECTORIZER_MODE", "1", /*replace=*/0);
   device = findDevice();
   cl_int status = CL_SUCCESS;
   context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _runtime
-from . import integers
+from . import integers, residence
 from .arrays import Array
 from .builder import active, bit_value, settled
 from .checks import refuse
@@ -55,7 +55,7 @@ class Results:
             return "call", _if_present, (self.add(flag), self.add(self._harmless(value)))
         value = folded(definite(value))
         if isinstance(value, Array):
-            return self._array(value)
+            return self._array(value, value)
         if isinstance(value, Integer | Scalar):
             return self._number(value)
         if isinstance(value, RunTimeList):
@@ -81,12 +81,12 @@ class Results:
         kind = class_of(number)
         if isinstance(number, Scalar) and not number.python and self._on_gpu:
             # It stays on the device, so the call need not wait for it.
-            return "call", scalar_on_device, (self._array(as_array(number)),)
+            return "call", scalar_on_device, (self._array(as_array(number), number),)
         if isinstance(number, Integer):
             self.slots.append(integers.value_of(number))
         else:
             self.slots += cast(number, np.dtype(kind)).parts
-        return "scalar", kind
+        return "scalar", kind, residence.of_result(number)
 
     def _harmless(self, optional: Partial) -> Any:
         """Give a value that can be returned even where it is absent, and so has no memory."""
@@ -103,7 +103,7 @@ class Results:
 
         return emptied(optional.value)
 
-    def _array(self, array: Array) -> Tree:
+    def _array(self, array: Array, source: Any) -> Tree:
         if id(array) in self._arguments:
             return "argument", self._arguments[id(array)]
         if id(array) in self._arrays:
@@ -113,4 +113,4 @@ class Results:
         fields = integers.values_of([array.offset, *array.shape, *array.strides])
         self.slots += [buffer, *fields, bit_value(array.writable)]
         may_be_argument = buffer.leaf is None and any(b.leaf is not None for b in origins(buffer))
-        return "array", array.dtype, array.ndim, may_be_argument
+        return "array", array.dtype, array.ndim, may_be_argument, residence.of_result(source)
