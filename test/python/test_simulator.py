@@ -14,6 +14,7 @@ from typing import NamedTuple
 import dpnp
 import numpy as np
 import pytest
+from dpnp import tensor
 from dpnp.scipy.special import erf
 
 import dpex
@@ -231,22 +232,53 @@ def mirror(item, job):
     job.out[i] = job.tile[::-1][j]
 
 
-@pytest.mark.parametrize("put", [np.asarray, dpex.asarray, dpnp.asarray])
+def to_dpnp(values):
+    return dpnp.asarray(values, device="cpu")
+
+
+class Foreign:
+    """Another library's array in SYCL's memory."""
+
+    def __init__(self, array, read_only=False):
+        self.array = array
+        layout = array.__sycl_usm_array_interface__
+        self.__sycl_usm_array_interface__ = layout | {"data": (layout["data"][0], read_only)}
+
+
+@pytest.mark.parametrize("put", [np.asarray, dpex.asarray, to_dpnp])
 def test_records_of_each_kind_of_array(put, on_host):
     job = Job(Pair(put(np.arange(4.0)), 2.0), LocalAccessor(2, float), put(np.zeros(4)))
     call_kernel(mirror, NdRange((4,), (2,)), job)
     assert [float(job.out.item(i)) for i in range(4)] == [2, 0, 6, 4]
 
 
-@pytest.mark.parametrize("expose", [lambda a: a, dpnp.get_usm_ndarray])
+@pytest.mark.parametrize("expose", [lambda a: a, dpnp.get_usm_ndarray, Foreign])
 def test_views_of_a_device_array_still_overlap(expose):
     def kernel(item, forward, backward):
         forward[0] = 50
         backward[0] = backward[1] + backward[2]
 
-    a = dpnp.arange(6)
+    a = to_dpnp(range(6))
     call_kernel(kernel, Range(1), expose(a[1:]), expose(a[::-2]))
     assert dpnp.asnumpy(a).tolist() == [0, 50, 2, 3, 4, 53]
+
+
+def test_interleaved_transposed_and_empty_views_of_a_device_array():
+    def kernel(item, even, odd, empty):
+        i, j = item.get_id(0), item.get_id(1)
+        even[i, j], odd[j, i] = 10 * i + j, empty.size - 1
+
+    a = to_dpnp(np.full((3, 5), 7))
+    call_kernel(kernel, Range(2, 2), a[1:, 0:4:2], a[1:, 1::2].T, a[:0])
+    assert a.tolist() == [[7] * 5, [0, -1, 1, -1, 7], [10, -1, 11, -1, 7]]
+
+
+def test_a_read_only_device_array_is_not_written():
+    def kernel(item, a):
+        a[0] = 1
+
+    with pytest.raises(ValueError, match="read-only"):
+        call_kernel(kernel, Range(1), Foreign(to_dpnp([0]), read_only=True))
 
 
 @dpex.dpjit
@@ -257,7 +289,7 @@ def norm(row):
 def test_helpers_and_dpnp_functions_are_run_as_numpy():
     def kernel(item, a, out):
         i = item.get_id(0)
-        out[i] = norm(a[i]) + erf(dpnp.float32(0))
+        out[i] = norm(a[i]) + erf(dpnp.float32(0)) + tensor.int32.type(0)
 
     out = np.zeros(2)
     call_kernel(kernel, Range(2), np.array([[3.0, 4.0], [5.0, 12.0]]), out)
@@ -352,7 +384,7 @@ def test_pdb_stops_in_an_item_and_may_look_at_any_element(tmp_path):
 
 @pytest.mark.parametrize("module", [np, dpnp])
 def test_an_atomic_ref_works_outside_a_kernel(module):
-    a = module.asarray([1, 5])
+    a = module.asarray([1, 5], device="cpu")
     assert AtomicRef(a, 0).fetch_add(a[1]) == 1
     assert not AtomicRef(a, 0).compare_exchange(expected_ref=a, desired=0, expected_idx=1)
     assert a.tolist() == [6, 6]

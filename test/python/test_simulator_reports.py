@@ -130,7 +130,7 @@ def test_a_race_between_overlapping_arguments(module):
     def kernel(item, source, target):
         target[item.get_id(0)] = source[item.get_id(0)]
 
-    a = module.arange(8)
+    a = module.arange(8, device="cpu")
     text = report(kernel, Range(7), a[:-1], a[1:])
     assert "between items\nitem 0 writes target[0]" in text
     assert "item 1 reads source[1]" in text
@@ -148,6 +148,7 @@ def test_a_race_between_overlapping_arguments(module):
         ("a[0, 0] = 1", "np.zeros_like(a); a.take([1]); a.item(2); a.flat[3]", False),
         ("a[0, 0] = 1", "np.trace(a)", True),
         ("np.dot(a, a)", "np.negative(1, out=a[3])", True),
+        ("np.dot(np.eye(4), np.ones(4), a[0])", "a[0, 1]", True),
         ("np.copyto(a, 1, where=np.eye(4) > 0)", "a[0, 1]", False),
         ("np.fill_diagonal(a, 0)", "a[0, 1]", False),
         ("np.fill_diagonal(a, 0)", "a[1, 1]", True),

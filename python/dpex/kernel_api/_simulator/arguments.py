@@ -5,14 +5,15 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 
 from ..._devices import asarray, asnumpy, ndarray
 from ..._jit import dpjit
+from .._items import Index
 from .._memory import LocalAccessor
 from .._ranges import NdRange, Range
 from .arrays import WatchedArray
@@ -44,53 +45,101 @@ class Arguments:
     def _collect(self, value: Any, name: str) -> Any:
         if isinstance(value, LocalAccessor):
             self.local_names.append(name)
-        elif isinstance(value, np.ndarray | ndarray) or _usm_interface(value):
-            self._arrays.append(_Argument(value, name))
-            return self._arrays[-1]
+        elif (array := _describe(value, name)) is not None:
+            self._arrays.append(array)
+            return array
         return value
 
 
 class _Argument:
-    """An array, and where its elements lie."""
+    """An array argument, and where its elements lie. Subclasses are those on a device."""
 
     watched: WatchedArray
 
-    def __init__(self, array: Any, name: str) -> None:
+    def __init__(
+        self, name: str, contents: Array, address: int, strides: Index, writable: bool
+    ) -> None:
         self.name = name
-        if isinstance(array, np.ndarray):
-            self.contents: Array = np.asarray(array)
-            self.address, self.strides = address_of(array), array.strides
-            self.read_only = not array.flags.writeable
-        elif isinstance(array, ndarray):
-            self.contents, self.strides = asnumpy(array), array.strides
-            self.address, self.read_only = array._locate()
-        else:
-            import dpnp
+        self.contents = contents
+        self.address = address
+        self.strides = strides
+        self.writable = writable
+        below, above = _reach(contents.shape, strides, contents.itemsize)
+        self.low, self.high = address - below, address + above
 
-            layout, array = _usm_interface(array), dpnp.asarray(array)
-            self.contents = np.asarray(dpnp.asnumpy(array), order="C")
-            size, steps = self.contents.itemsize, layout.get("strides")
-            self.address = layout["data"][0] + layout.get("offset", 0) * size
-            self.strides = tuple(step * size for step in steps) if steps else self.contents.strides
-            self.read_only = not array.flags.writable
-        self.array = array
-        unread = np.lib.stride_tricks.as_strided(self.contents, strides=self.strides)
-        self.low, self.high = (
-            self.address + end - address_of(unread) for end in byte_bounds(unread)
-        )
+    def fill(self, view: Array, span: Array) -> None:
+        """Copy the array into its place in a mirror. `span` is the bytes from `low` to `high`."""
+        view[...] = self.contents
 
     def write_back(self) -> None:
-        data = self.watched._data
-        if data is self.contents or self.read_only or data.tobytes() == self.contents.tobytes():
-            return
-        if isinstance(self.array, ndarray):
-            _compiled_assign()(self.array, asarray(data.copy(), self.array.device))
+        if self.watched._data is not self.contents and self.has_changed():
+            self.store(self.watched._data)
+
+    def has_changed(self) -> bool:
+        return self.writable and self.watched._data.tobytes() != self.contents.tobytes()
+
+    def store(self, data: Array) -> None:
+        self.contents[...] = data
+
+
+class _DpexArgument(_Argument):
+    def __init__(self, name: str, array: ndarray) -> None:
+        address, read_only = array._locate()
+        super().__init__(name, asnumpy(array), address, array.strides, not read_only)
+        self._array = array
+
+    def store(self, data: Array) -> None:
+        _compiled_assign()(self._array, asarray(data.copy(), self._array.device))
+
+
+class _UsmArgument(_Argument):
+    """It moves as one run of bytes, with the gaps between its elements."""
+
+    def __init__(self, name: str, array: Any) -> None:
+        from dpctl.memory import as_usm_memory
+
+        from ..._usm import locate
+
+        layout = array.__sycl_usm_array_interface__
+        shape, dtype = layout["shape"], np.dtype(layout["typestr"])
+        steps = layout.get("strides") or [math.prod(shape[i + 1 :]) for i in range(len(shape))]
+        strides = tuple(step * dtype.itemsize for step in steps)
+        base, read_only = layout["data"]
+        if math.prod(shape):
+            self._memory = as_usm_memory(array)
+            self._span = self._memory.copy_to_host()
+            below, _ = _reach(shape, strides, dtype.itemsize)
+            contents: Array = np.ndarray(shape, dtype, self._span, below, strides)
+            *_, writable = locate(array, layout["syclobj"], read_only)
         else:
-            self.array[...] = data.copy()
+            self._span, contents, writable = np.empty(0, np.uint8), np.empty(shape, dtype), True
+        address = base + layout.get("offset", 0) * dtype.itemsize
+        super().__init__(name, contents, address, strides, writable)
+
+    def fill(self, view: Array, span: Array) -> None:
+        span[:] = self._span
+        self._span = span
+
+    def store(self, data: Array) -> None:
+        self._memory.copy_from_host(self._span)
 
 
-def _usm_interface(value: object) -> Any:
-    return getattr(value, "__sycl_usm_array_interface__", None)
+def _describe(value: Any, name: str) -> _Argument | None:
+    if isinstance(value, np.ndarray):
+        return _Argument(
+            name, np.asarray(value), address_of(value), value.strides, value.flags.writeable
+        )
+    if isinstance(value, ndarray):
+        return _DpexArgument(name, value)
+    return _UsmArgument(name, value) if hasattr(value, "__sycl_usm_array_interface__") else None
+
+
+def _reach(shape: Index, strides: Index, itemsize: int) -> tuple[int, int]:
+    """Give how many bytes an array covers below its first element's address, and from there on."""
+    if not math.prod(shape):
+        return 0, 0
+    ends = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return -sum(min(end, 0) for end in ends), sum(max(end, 0) for end in ends) + itemsize
 
 
 def _assign(target: Any, source: Any) -> None:
@@ -115,7 +164,7 @@ def _overlapping(arrays: list[_Argument]) -> Iterator[list[_Argument]]:
 
 def _watch(block: list[_Argument]) -> None:
     views = [array.contents for array in block]
-    if not all(isinstance(array.array, np.ndarray) for array in block):
+    if any(type(array) is not _Argument for array in block):
         low = block[0].low - block[0].low % _ALIGNMENT
         mirror = np.zeros(max(array.high for array in block) - low + _ALIGNMENT, np.uint8)
         views = [
@@ -123,8 +172,8 @@ def _watch(block: list[_Argument]) -> None:
             for view, array in zip(views, block, strict=True)
         ]
         for view, array in zip(views, block, strict=True):
-            view[...] = array.contents
-            view.flags.writeable = not array.read_only
+            array.fill(view, mirror[array.low - low : array.high - low])
+            view.flags.writeable = array.writable
     shadow = Shadow("global")
     for view, array in zip(views, block, strict=True):
         array.watched = WatchedArray(view, Origin(array.name, view, shadow))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -202,6 +203,8 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         inputs.append(array)
         return array._data
 
+    if not isinstance(getattr(function, "__self__", None), np.ufunc):
+        args, kwargs = _with_out_named(function, args, kwargs)
     out = kwargs.pop("out", None)
     plain_args = _plain(args, unwrap)
     kwargs = {key: _plain(value, unwrap) for key, value in kwargs.items()}
@@ -232,6 +235,18 @@ def _call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if out is None:
         return result
     return out[0] if type(out) is tuple and len(out) == 1 else out
+
+
+def _with_out_named(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some of NumPy's compiled functions have no signature.
+        return args, kwargs
+    names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    if "out" not in names[: len(args)]:
+        return args, kwargs
+    start = names.index("out")
+    return args[:start], dict(zip(names[start:], args[start:], strict=False)) | kwargs
 
 
 def _note_first(array: WatchedArray, function: Any, rest: Any, kwargs: dict[str, Any]) -> None:

@@ -31,7 +31,8 @@ class _AsNumpy:
     def __getattr__(self, name: str) -> Any:
         if name == "erf":
             return _erf
-        if hasattr(np, name):
+        # dpnp.tensor's scalar types are dtypes, where NumPy's are classes.
+        if hasattr(np, name) and not isinstance(vars(self._module).get(name), np.dtype):
             return getattr(np, name)
         value = getattr(self._module, name)
         return _AsNumpy(value) if isinstance(value, ModuleType) else value
