@@ -42,6 +42,7 @@ add_library(dpex-compiler STATIC
   transforms/NarrowIndices.cpp
   transforms/Notes.cpp
   transforms/PackArguments.cpp
+  transforms/ParallelizeLoops.cpp
   transforms/PlaceMaps.cpp
   transforms/ScheduleForGpu.cpp
   transforms/Scratch.cpp

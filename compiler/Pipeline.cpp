@@ -37,6 +37,7 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
   passes.addPass(createForwardStores());
   addTidying(passes);
   passes.addPass(createGuardCollisions());
+  passes.addPass(createParallelizeLoops());
 }
 
 void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {

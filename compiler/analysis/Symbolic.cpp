@@ -291,7 +291,8 @@ Polynomial Symbolic::compute(Value value, Run &run) {
       })
       .Case([&](array::IndexOp checked) {
         Polynomial index = operand(0), size = operand(1);
-        bool trusted = checked.getUnchecked();
+        // A run is asked only where its accesses go, and they follow a check that has passed.
+        bool trusted = checked.getUnchecked() || run.scope;
         if (isNonNegative(index) && (trusted || isNonNegative(size - 1 - index)))
           return index;
         if (isNonNegative(-1 - index) && (trusted || isNonNegative(size + index)))

@@ -92,6 +92,12 @@ private:
     return make<arith::SelectOp>(compare(beyond, value, limit), real(limit), value);
   }
   Value evaluate(ArrayRef<double> coefficients, Value x);
+  /// exp(x) as a factor near one, and the integer exponent of a power of two.
+  std::pair<Value, Value> splitExp(Value x);
+  Value timesPower(Value value, Value biasedExponent) {
+    return make<arith::MulFOp>(
+        value, fromBits(make<arith::ShLIOp>(biasedExponent, integer(format.fractionBits))));
+  }
 
   ImplicitLocOpBuilder builder;
   Type type;
@@ -119,24 +125,24 @@ Value Expander::evaluate(ArrayRef<double> coefficients, Value x) {
   return fma(parts[1], x, parts[0]);
 }
 
-Value Expander::exp(Value x) {
-  x = clamp(CmpFPredicate::OGT, clamp(CmpFPredicate::OLT, x, format.expLowest), format.expHighest);
+std::pair<Value, Value> Expander::splitExp(Value x) {
   // Adding this rounds to an integer, which lands in the low bits.
   Value rounder = real(std::ldexp(1.5, format.fractionBits));
   Value shifted = fma(x, real(std::numbers::log2e), rounder);
   Value exponent = make<arith::SubFOp>(shifted, rounder);
   Value r = fma(exponent, real(-format.log2Low), fma(exponent, real(-format.log2High), x));
   Value tail = fma(evaluate(format.exp, r), make<arith::MulFOp>(r, r), r);
-  Value result = make<arith::AddFOp>(tail, real(1));
+  return {make<arith::AddFOp>(tail, real(1)),
+          make<arith::SubIOp>(toBits(shifted), toBits(rounder))};
+}
 
+Value Expander::exp(Value x) {
+  x = clamp(CmpFPredicate::OGT, clamp(CmpFPredicate::OLT, x, format.expLowest), format.expHighest);
+  auto [factor, exponent] = splitExp(x);
   // The power of two comes in halves, since it may itself be subnormal or infinite.
-  Value biased = make<arith::AddIOp>(make<arith::SubIOp>(toBits(shifted), toBits(rounder)),
-                                     integer(2 * format.bias));
+  Value biased = make<arith::AddIOp>(exponent, integer(2 * format.bias));
   Value half = make<arith::ShRUIOp>(biased, integer(1));
-  for (Value part : {half, make<arith::SubIOp>(biased, half)})
-    result = make<arith::MulFOp>(result,
-                                 fromBits(make<arith::ShLIOp>(part, integer(format.fractionBits))));
-  return result;
+  return timesPower(timesPower(factor, half), make<arith::SubIOp>(biased, half));
 }
 
 Value Expander::log(Value x) {
@@ -173,7 +179,8 @@ Value Expander::log(Value x) {
 Value Expander::erf(Value x) {
   Value size = clamp(CmpFPredicate::OGT, call("fabs", x), format.erfHighest);
   Value near = fma(evaluate(format.erfNear, make<arith::MulFOp>(size, size)), size, size);
-  Value complement = exp(evaluate(format.erfFar, make<arith::SubFOp>(size, real(1))));
+  auto [factor, exponent] = splitExp(evaluate(format.erfFar, make<arith::SubFOp>(size, real(1))));
+  Value complement = timesPower(factor, make<arith::AddIOp>(exponent, integer(format.bias)));
   Value far = make<arith::SubFOp>(real(1), complement);
   return call("copysign",
               {make<arith::SelectOp>(compare(CmpFPredicate::OLT, size, 1), near, far), x});

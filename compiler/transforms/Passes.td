@@ -55,6 +55,11 @@ def GuardCollisions : FunctionPass<"guard-collisions"> {
   }];
 }
 
+def ParallelizeLoops : FunctionPass<"parallelize-loops"> {
+  let summary = "Turn a loop inside a map into a map, if its iterations are proved independent";
+  let description = [{ That gives the vectoriser another axis to choose. }];
+}
+
 def ArrangeAxes : FunctionPass<"arrange-axes"> {
   let summary = "Put a map's unit-stride axis last, and join the axes that memory joins";
   let description = [{
