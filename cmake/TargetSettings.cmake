@@ -15,3 +15,10 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 
 # The build tree holds an importable package here.
 set(DPEX_PACKAGE_DIR ${PROJECT_BINARY_DIR}/python/dpex)
+
+# Puts a file in a folder of the package, in the build tree and when it is installed.
+function(dpex_add_to_package file folder)
+  cmake_path(GET file FILENAME name)
+  configure_file(${file} ${DPEX_PACKAGE_DIR}/${folder}/${name} COPYONLY)
+  install(FILES ${file} DESTINATION dpex/${folder} COMPONENT python)
+endfunction()

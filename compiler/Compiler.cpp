@@ -2,6 +2,7 @@
 
 #include "compiler/Explain.h"
 #include "compiler/Pipeline.h"
+#include "compiler/SourceMessages.h"
 #include "compiler/codegen/Backends.h"
 #include "compiler/codegen/DeviceCode.h"
 #include "compiler/codegen/HostCode.h"
@@ -46,23 +47,31 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
   Program program(function);
   artifact.mayFail = program.kernelsMayFail;
   llvm::LLVMContext context;
+  auto keep = [&](const llvm::Module &module) {
+    if (options.keepLlvm)
+      llvm::raw_string_ostream(artifact.llvm) << module << "\n";
+  };
   if (program.hasLaunches()) {
     llvm::Module device("device", context);
     if (failed(emitDeviceCode(program, device)) || failed(verifyModule(loc, device)) ||
         failed(take(loc, translateToSpirv(device, contract), artifact.spirv)))
       return failure();
+    keep(device);
   }
   llvm::Module host("host", context);
   llvm::Function *entry = emitHostCode(program, host, !options.target.gpu);
   if (!entry)
     return failure();
   emitDescriptor(program, entry, artifact.spirv);
-  return success(succeeded(verifyModule(loc, host)) &&
-                 succeeded(take(loc, compileToObject(host, contract), artifact.object)));
+  if (failed(verifyModule(loc, host)) ||
+      failed(take(loc, compileToObject(host, contract, options.cpu), artifact.object)))
+    return failure();
+  keep(host);
+  return success();
 }
 
-/// Reports the earliest line whose float64 reaches a kernel.
-static LogicalResult refuseFloat64(func::FuncOp function) {
+/// The earliest line whose float64 reaches a kernel.
+static std::optional<Location> findFloat64(func::FuncOp function) {
   FileLineColLoc earliest;
   bool found = false;
   function.walk([&](Operation *op) {
@@ -75,10 +84,9 @@ static LogicalResult refuseFloat64(func::FuncOp function) {
                                 place.getLine() < earliest.getLine())))
       earliest = place;
   });
-  return found ? emitError(earliest ? earliest : function.getLoc(),
-                           "this needs float64, which the device lacks. "
-                           "Use dpjit(default_float=np.float32), and arrays of float32.")
-               : success();
+  if (!found)
+    return std::nullopt;
+  return earliest ? earliest : function.getLoc();
 }
 
 static LogicalResult compileModule(ModuleOp module, const CompileOptions &options,
@@ -96,11 +104,24 @@ static LogicalResult compileModule(ModuleOp module, const CompileOptions &option
   module.print(text, OpPrintingFlags().assumeVerified());
   if (failed(runPasses(function, options, addSchedulePasses)))
     return failure();
-  problem.isLimitOfTarget = !options.target.hasFloat64 && failed(refuseFloat64(function));
+  std::optional<Location> float64 = findFloat64(function);
+  artifact.usesFloat64 = float64.has_value();
+  problem.isLimitOfTarget = float64 && !options.target.hasFloat64;
   if (problem.isLimitOfTarget)
-    return failure();
+    return emitError(*float64, "this needs float64, which the device lacks. "
+                               "Use dpjit(default_float=np.float32), and arrays of float32.");
   artifact.explanation = explain(function);
   return generateCode(function, options, artifact);
+}
+
+std::string CompileFailure::text() const {
+  std::string text;
+  for (const SourceMessage &message : messages) {
+    if (!message.file.empty())
+      text += message.file + ":" + std::to_string(message.line) + ": ";
+    text += message.text + "\n";
+  }
+  return text;
 }
 
 std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
@@ -110,10 +131,7 @@ std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   CompileFailure problem;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    llvm::raw_string_ostream out(problem.message);
-    if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
-      out << place.getFilename().getValue() << ":" << place.getLine() << ": ";
-    out << diagnostic << "\n";
+    problem.messages.push_back(locate(diagnostic.getLocation(), diagnostic.str()));
   });
   // The parser needs text that ends in a zero.
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(std::string(source), &context);

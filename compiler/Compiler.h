@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace dpex {
 
@@ -35,6 +36,9 @@ struct CompileOptions {
   bool fastmath = false;
   /// Runs the verifier after each pass. MLIR itself is built without assertions.
   bool debug = false;
+  /// The CPU that host code is for, by LLVM's name. Empty means this machine's.
+  std::string cpu = {}; // NOLINT(*-redundant-member-init): it may be left out.
+  bool keepLlvm = false;
 };
 
 struct Artifact {
@@ -47,12 +51,27 @@ struct Artifact {
   std::string explanation;
   /// Whether a kernel has a check.
   bool mayFail = false;
+  /// Whether a kernel computes with float64.
+  bool usesFloat64 = false;
+  /// The IR of the kernels and then of the host code, if it was asked for.
+  std::string llvm;
+};
+
+struct SourceMessage {
+  /// Empty if the place is not known.
+  std::string file;
+  int64_t line = 0;
+  int64_t column = 0;
+  std::string text;
 };
 
 struct CompileFailure {
-  std::string message;
+  std::vector<SourceMessage> messages;
   /// Otherwise the program was not valid, or the compiler has a fault.
   bool isLimitOfTarget = false;
+
+  /// A line for each message.
+  std::string text() const;
 };
 
 /// Compiles MLIR text that holds one function. Threads may call it at once.

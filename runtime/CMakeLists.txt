@@ -20,6 +20,10 @@ add_library(dpex-runtime STATIC
   core/Transfer.cpp
   host/HostDriver.cpp
   host/Machine.cpp
+  modules/Choice.cpp
+  modules/Manifest.cpp
+  modules/Opening.cpp
+  modules/Prototype.cpp
   opencl/Api.cpp
   opencl/Discovery.cpp
   opencl/Memory.cpp
@@ -52,3 +56,5 @@ target_include_directories(dpex-runtime PRIVATE .)
 target_include_directories(dpex-runtime SYSTEM PRIVATE ${DPEX_OPENCL_INCLUDE_DIR})
 target_link_libraries(dpex-runtime PUBLIC dpex-abi Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(dpex-runtime PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_subdirectory(c_api)

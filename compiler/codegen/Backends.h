@@ -11,8 +11,9 @@ namespace dpex {
 /// SPIR-V that SPIRV-Tools' validator has passed.
 llvm::Expected<std::string> translateToSpirv(const llvm::Module &module, bool contract);
 
-/// A position-independent object file for this machine's CPU.
-llvm::Expected<std::string> compileToObject(llvm::Module &module, bool contract);
+/// A position-independent object file for a CPU, or for this machine's if it has no name.
+llvm::Expected<std::string> compileToObject(llvm::Module &module, bool contract,
+                                            llvm::StringRef cpu);
 
 } // namespace dpex
 

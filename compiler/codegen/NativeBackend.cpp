@@ -10,7 +10,7 @@
 
 using namespace llvm;
 
-static Expected<std::unique_ptr<TargetMachine>> createHostMachine(bool contract) {
+static Expected<std::unique_ptr<TargetMachine>> createMachine(bool contract, StringRef cpu) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     InitializeNativeTarget();
@@ -19,6 +19,8 @@ static Expected<std::unique_ptr<TargetMachine>> createHostMachine(bool contract)
   Expected<orc::JITTargetMachineBuilder> builder = orc::JITTargetMachineBuilder::detectHost();
   if (!builder)
     return builder.takeError();
+  if (!cpu.empty())
+    builder->setCPU(cpu.str()).setFeatures("");
   builder->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
   builder->getOptions().AllowFPOpFusion = contract ? FPOpFusion::Fast : FPOpFusion::Strict;
   return builder->createTargetMachine();
@@ -46,8 +48,8 @@ static Error optimise(Module &module, TargetMachine &machine) {
   return Error::success();
 }
 
-Expected<std::string> dpex::compileToObject(Module &module, bool contract) {
-  Expected<std::unique_ptr<TargetMachine>> machine = createHostMachine(contract);
+Expected<std::string> dpex::compileToObject(Module &module, bool contract, StringRef cpu) {
+  Expected<std::unique_ptr<TargetMachine>> machine = createMachine(contract, cpu);
   if (!machine)
     return machine.takeError();
   module.setTargetTriple((*machine)->getTargetTriple().str());

@@ -4,7 +4,10 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+
+#include <dlfcn.h>
 
 using namespace llvm;
 
@@ -44,6 +47,20 @@ static Error validate(StringRef image) {
   return tools.Validate(words) ? Error::success() : createStringError("invalid SPIR-V: " + log);
 }
 
+/// An installed package carries the translator in `bin`, beside dpexc and below the extension
+/// modules. Failing that, it is where the build found it.
+static std::string findTranslator() {
+  std::string dpexc = sys::fs::getMainExecutable(nullptr, nullptr);
+  if (sys::path::filename(dpexc) != "dpexc") {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void *>(&findTranslator), &self);
+    dpexc = (sys::path::parent_path(self.dli_fname) + "/bin/dpexc").str();
+  }
+  std::string bundled =
+      (sys::path::parent_path(dpexc) + "/" + sys::path::filename(DPEX_LLVM_SPIRV)).str();
+  return sys::fs::can_execute(bundled) ? bundled : DPEX_LLVM_SPIRV;
+}
+
 /// The translator is a process of its own: it ships without its header, and it aborts on bad input.
 Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract) {
   TemporaryFile input, output, log;
@@ -57,10 +74,11 @@ Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract
     return error;
 
   StringRef contraction = contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off";
+  static const std::string translator = findTranslator();
   std::string problem;
   int status = sys::ExecuteAndWait(
-      DPEX_LLVM_SPIRV,
-      {DPEX_LLVM_SPIRV, "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups", contraction,
+      translator,
+      {translator, "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups", contraction,
        input.path, "-o", output.path},
       /*Env=*/std::nullopt, {StringRef(), log.path.str(), log.path.str()}, /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &problem);
@@ -68,7 +86,7 @@ Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract
   if (!result)
     return result;
   if (status != 0)
-    return createStringError(DPEX_LLVM_SPIRV " failed: " + problem + "\n" + *result);
+    return createStringError(translator + " failed: " + problem + "\n" + *result);
   if (Error error = validate(*result))
     return error;
   return result;

@@ -23,6 +23,7 @@ if _typing.TYPE_CHECKING:
     from . import kernel_api as kernel_api
     from . import numpy as numpy
     from . import types as types
+    from ._loading import load
     from .kernel_api import NdRange, Range
     from .kernel_api._compiled.decorators import device_func, func, kernel
     from .kernel_api._compiled.launching import call_kernel, call_kernel_async
@@ -134,6 +135,7 @@ __all__ = [
     "int32",
     "int64",
     "kernel",
+    "load",
     "local",
     "mem_fence",
     "ndarray",
@@ -156,6 +158,7 @@ _SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "types")
 # The names of `__all__` that are not imported above load from the first of these that has them.
 _LAZY_MODULES = (
     ".types",
+    "._loading",
     ".kernel_api._compiled.launching",
     ".kernel_api._compiled.decorators",
     ".kernel_api._implicit",

@@ -27,12 +27,13 @@ def trace(
     history: History,
     options: Options,
     target: Target,
+    **hooks: Any,
 ) -> Trace:
     with _tracing:
         from .frontend import trace as tracer
 
         try:
-            return tracer.trace(function, arguments, leaves, history, options, target)
+            return tracer.trace(function, arguments, leaves, history, options, target, **hooks)
         except CompileError as error:
             if _runtime.settings().debug:
                 raise

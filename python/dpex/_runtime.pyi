@@ -353,3 +353,35 @@ class Dispatcher:
 
         If it raises a PlacementError that has a ``device``, it is asked once more for that one.
         """
+
+@final
+class Variant:
+    """One artifact of a module that dpexc built. docs/module-format.md describes the fields."""
+
+    @property
+    def address(self) -> int: ...
+    @property
+    def written(self) -> list[int]: ...
+    @property
+    def constants(self) -> list[tuple[int, str, list[int], Literal["C", "F"]]]:
+        """The address, dtype, shape and order of each."""
+
+    @property
+    def may_fail(self) -> bool: ...
+    @property
+    def tree(self) -> str: ...
+
+@final
+class Overload:
+    """A module's function, with one of its signatures."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def prototype(self) -> str: ...
+    @property
+    def python(self) -> str: ...
+    def choose(self, leaves: list[Leaf], device: Device) -> Variant:
+        """Give the best variant for leaves that fit the prototype."""
+
+def open_library(contents: bytes, path: bytes) -> list[Overload]: ...

@@ -156,9 +156,14 @@ class Fit:
     arguments: tuple[Any, ...]
 
 
-def fit(name: str, signatures: Sequence[Signature], arguments: Sequence[Any]) -> Fit:
-    """Choose the first of the signatures that fit best, or raise a TypeError that shows them."""
-    ranks = [_rank(signature, arguments) for signature in signatures]
+def fit(
+    name: str, signatures: Sequence[Signature], arguments: Sequence[Any], *, whole: bool = False
+) -> Fit:
+    """Choose the first of the signatures that fit best, or raise a TypeError that shows them.
+
+    Unless they must be `whole`, they may leave out the last arguments.
+    """
+    ranks = [_rank(signature, arguments, whole) for signature in signatures]
     position = ranks.index(min(ranks))
     if (best := ranks[position][0]) is Match.NONE:
         given = ", ".join(map(_show, arguments))
@@ -167,9 +172,10 @@ def fit(name: str, signatures: Sequence[Signature], arguments: Sequence[Any]) ->
     return Fit(position, best, (*converted, *arguments[len(converted) :]))
 
 
-def _rank(signature: Signature, arguments: Sequence[Any]) -> list[Match]:
+def _rank(signature: Signature, arguments: Sequence[Any], whole: bool) -> list[Match]:
     """Give the matches, the worst first."""
-    if len(arguments) < len(signature.parameters):
+    spare = len(arguments) - len(signature.parameters)
+    if spare < 0 or (spare and whole):
         return [Match.NONE]
     return sorted([Match.EXACT, *map(_match, signature.parameters, arguments)], reverse=True)
 

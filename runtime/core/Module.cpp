@@ -6,7 +6,7 @@
 namespace dpex::runtime {
 
 Module::Module(const DpexModule &code) : compiled(code) {
-  if (code.abiVersion != DPEX_ABI_VERSION)
+  if (code.abiVersion < 1 || code.abiVersion > DPEX_ABI_VERSION)
     throw Error(Error::Kind::Module,
                 std::format("the module was compiled for ABI version {}, but this runtime has {}",
                             code.abiVersion, DPEX_ABI_VERSION));

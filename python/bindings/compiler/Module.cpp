@@ -35,9 +35,9 @@ static Artifact compileOrThrow(const std::string &mlir, py::handle target, bool 
   auto outcome = compile(mlir, options);
   auto *problem = std::get_if<CompileFailure>(&outcome);
   if (problem && problem->isLimitOfTarget)
-    throw Unsupported(problem->message);
+    throw Unsupported(problem->text());
   if (problem)
-    throw Failure(problem->message);
+    throw Failure(problem->text());
   return std::get<Artifact>(std::move(outcome));
 }
 

@@ -8,6 +8,7 @@ dpex_add_extension(runtime
   Extension.cpp
   Guards.cpp
   Leaf.cpp
+  Libraries.cpp
   Results.cpp
   Specialization.cpp
   Transfers.cpp

@@ -6,6 +6,7 @@
 #include "Dispatcher.h"
 #include "Errors.h"
 #include "Leaf.h"
+#include "Libraries.h"
 #include "Specialization.h"
 #include "Usm.h"
 #include "dpex/runtime/Registry.h"
@@ -23,6 +24,7 @@ PYBIND11_MODULE(_runtime, module) {
   bindArrays(module);
   bindUsm(module);
   bindLeaves(module);
+  bindLibraries(module);
   bindSpecialization(module);
   bindDispatcher(module);
   // This comes after the last Python code, and before the drivers' own exit handlers.

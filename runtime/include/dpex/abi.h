@@ -1,5 +1,6 @@
 /* The interface between compiled code and the runtime. It is C, and the compiler emits these
- * layouts, so any change to them needs a new DPEX_ABI_VERSION. */
+ * layouts. Stored modules hold them too, so they only grow: a new field, service or routine goes
+ * at the end, with a new DPEX_ABI_VERSION, and the runtime serves every earlier version. */
 #ifndef DPEX_ABI_H
 #define DPEX_ABI_H
 

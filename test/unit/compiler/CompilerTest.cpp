@@ -20,7 +20,7 @@ static constexpr std::string_view fill = R"(
   })";
 
 static std::string getFailure(std::string_view source) {
-  return std::get<CompileFailure>(compile(source, {})).message;
+  return std::get<CompileFailure>(compile(source, {})).text();
 }
 
 TEST_CASE("an artifact embeds its SPIR-V, and is the same each time") {

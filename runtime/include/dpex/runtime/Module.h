@@ -14,7 +14,7 @@ namespace dpex::runtime {
 
 class Module {
 public:
-  /// `code` must outlive this. Throws if it was compiled for another ABI.
+  /// `code` must outlive this. Throws if it was compiled for a later ABI.
   explicit Module(const DpexModule &code);
   Module(const Module &) = delete;
   Module &operator=(const Module &) = delete;
