@@ -245,11 +245,19 @@ class Foreign:
         self.__sycl_usm_array_interface__ = layout | {"data": (layout["data"][0], read_only)}
 
 
-@pytest.mark.parametrize("put", [np.asarray, dpex.asarray, to_dpnp])
-def test_records_of_each_kind_of_array(put, on_host):
+def check_records(put):
     job = Job(Pair(put(np.arange(4.0)), 2.0), LocalAccessor(2, float), put(np.zeros(4)))
     call_kernel(mirror, NdRange((4,), (2,)), job)
     assert [float(job.out.item(i)) for i in range(4)] == [2, 0, 6, 4]
+
+
+@pytest.mark.parametrize("put", [np.asarray, to_dpnp])
+def test_records_of_arrays(put):
+    check_records(put)
+
+
+def test_records_of_dpex_arrays(on_host):
+    check_records(dpex.asarray)
 
 
 @pytest.mark.parametrize("expose", [lambda a: a, dpnp.get_usm_ndarray, Foreign])
