@@ -224,7 +224,7 @@ class Leaf:
 
     @property
     def queue(self) -> Any:
-        """The ``dpctl.SyclQueue`` of an array in SYCL's memory, or None. The key has its context."""
+        """The queue of an array in SYCL's memory, or None. Only its context is in the key."""
 
     @property
     def usm_type(self) -> str: ...

@@ -156,7 +156,11 @@ def make_array(
     elif isinstance(memory, _MEMORIES) and (distance := address - _start(memory)) % size == 0:
         offset = distance // size
     else:
-        interface = {"data": (address, False), "shape": layout.shape, "strides": steps}
+        interface: dict[str, Any] = {
+            "data": (address, False),
+            "shape": layout.shape,
+            "strides": steps,
+        }
         interface |= {"typestr": layout.dtype.str, "syclobj": queue, "version": 1}
         memory = dpctl.memory.as_usm_memory(_Borrowed(owner, interface))
         offset = (address - _start(memory)) // size

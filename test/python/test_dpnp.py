@@ -347,7 +347,7 @@ def test_captured_arrays(inline):
     assert_equal(shifted(dpnp.ones(3)), np.arange(3.0) + 1)
     table += 1
     assert_equal(alone(), np.array([2.0, 4, 6]))
-    with pytest.raises(dpex.PlacementError, match="the captured `.*` is on the SYCL queue"):
+    with pytest.raises(dpex.PlacementError, match=r"the captured `.*` is on the SYCL queue"):
         shifted(np.ones(3))
 
     queue = dpctl.SyclQueue()
