@@ -192,6 +192,12 @@ def test_bad_keywords_raise_what_dpnp_does(exception, function):
             version()
 
 
+def test_only_an_array_can_be_imitated():
+    assert_refused(
+        "`dpnp.empty_like` takes a dpnp array, not an int", lambda n: dpnp.empty_like(n), 3
+    )
+
+
 def test_a_device_and_a_queue_must_agree():
     make = dpjit(lambda a, queue: dpnp.ones(2, device=a.device, sycl_queue=queue))
     a = dpnp.ones(1)

@@ -10,7 +10,8 @@ from . import maps, residence
 from .arrays import Array
 from .checks import errors_at_run_time, fail, refuse
 from .residence import Residence, Residences
-from .values import static
+from .scalars import Scalar
+from .values import describe, static
 
 
 def makes_arrays(function: Any) -> bool:
@@ -79,6 +80,8 @@ def constructor(name: str, of_numpy: Callable[..., Any]) -> Callable[..., Any]:
                 message = f"the `{key}` argument of `{name}` needs a call on dpnp arrays"
                 refuse(message, "Pass dpnp arrays, or leave it out.")
             return of_numpy(arguments, keywords)
+        if name.endswith("_like") and arguments and not isinstance(arguments[0], Array | Scalar):
+            refuse(f"`{name}` takes a dpnp array, not {describe(arguments[0])}")
         wanted = _residence(residences, [*arguments, *keywords.values()], **where)
         may_copy = static(keywords.get("copy"), "`copy`") is not False
         return _placed(of_numpy(arguments, keywords), residences, wanted, may_copy)
