@@ -142,6 +142,12 @@ def test_float32_results_need_no_float64(function):
 
 
 @pytest.mark.usefixtures("without_float64")
+def test_digitize_tells_large_integers_apart():
+    edges = 2**30 - np.arange(4)
+    assert_matches_numpy(lambda x, edges: np.digitize(x, edges), edges[::-1] - 1, edges)
+
+
+@pytest.mark.usefixtures("without_float64")
 def test_linspace_rounds_as_numpy_does():
     @dpjit
     def f(start, stop, count):

@@ -16,6 +16,7 @@ from ..frontend.scalars import (
     COMPLEX64,
     COMPLEX128,
     FLOAT32,
+    FLOAT64,
     INT64,
     Number,
     Scalar,
@@ -23,8 +24,8 @@ from ..frontend.scalars import (
     narrowed,
     nonzero,
     promote,
+    spares_float64,
     to_int,
-    working_float,
 )
 from ..frontend.table import function, method
 from ..frontend.values import as_array, as_axis, as_index, definite, static
@@ -230,7 +231,9 @@ def any_neighbours(vector: Array, relation: np.ufunc) -> Number:
 def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
     x, bins = as_array(definite(x)), as_vector(bins)
     check("c" not in (x.dtype.kind, bins.dtype.kind), TypeError, "x may not be complex")
-    wide = bins if bins.dtype.kind == "f" else maps.copy(bins, working_float(FLOAT32))
+    # NumPy tests the order in float64. Float32 would make more integers equal than that does.
+    exact = bins.dtype.kind == "f" or spares_float64(FLOAT32)
+    wide = bins if exact else maps.copy(bins, FLOAT64)
     rises, falls = any_neighbours(wide, np.less), any_neighbours(wide, np.greater)
     message = "bins must be monotonically increasing or decreasing"
     check(nonzero(~(rises & falls)), ValueError, message)
