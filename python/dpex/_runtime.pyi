@@ -204,6 +204,11 @@ class Module:
     """The ``DpexModule`` at ``address``, which ``owner`` keeps alive."""
 
     def __init__(self, address: int, owner: object) -> None: ...
+    def share_binary(self, device: Device, stored: bytes, keep: Callable[[bytes], None]) -> None:
+        """Have the device's driver try ``stored``. If it must build, ``keep`` gets its binary."""
+
+    def build(self, device: Device) -> None:
+        """Have the driver build the kernels now, and not at the first launch."""
 
 @final
 class Leaf:

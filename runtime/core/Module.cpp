@@ -2,6 +2,7 @@
 
 #include <format>
 #include <string_view>
+#include <utility>
 
 namespace dpex::runtime {
 
@@ -21,10 +22,37 @@ Module::~Module() {
 
 Program &Module::programFor(Device &device) {
   std::scoped_lock lock(mutex);
-  auto found = programs.find(&device);
-  if (found == programs.end())
-    found = programs.emplace(&device, device.queue().build(compiled)).first;
-  return *found->second;
+  if (auto found = programs.find(&device); found != programs.end())
+    return *found->second;
+  bool isShared = &device == sharedDevice;
+  std::unique_ptr<Program> program;
+  if (isShared && !storedBinary.empty())
+    program = device.queue().load(compiled, std::exchange(storedBinary, {}));
+  bool isNew = !program;
+  if (isNew)
+    program = device.queue().build(compiled);
+  Program &kept = *programs.emplace(&device, std::move(program)).first->second;
+  if (isShared && isNew)
+    newlyBuilt = &kept;
+  return kept;
+}
+
+void Module::shareBinary(Device &device, std::span<const std::byte> stored) {
+  std::scoped_lock lock(mutex);
+  sharedDevice = &device;
+  storedBinary.assign(stored.begin(), stored.end());
+}
+
+std::vector<std::byte> Module::takeNewBinary() {
+  Program *program = newlyBuilt.exchange(nullptr);
+  if (!program || sharedDevice->queue().isClosed())
+    return {};
+  try {
+    return program->binary();
+  } catch (const Error &) {
+    // The kernels work all the same.
+    return {};
+  }
 }
 
 CheckFailure Module::describe(const DpexFailure &failure) const {

@@ -9,6 +9,7 @@ dpex_add_extension(runtime
   Guards.cpp
   Leaf.cpp
   Libraries.cpp
+  LoadedModule.cpp
   Results.cpp
   Specialization.cpp
   Transfers.cpp

@@ -19,14 +19,6 @@ namespace {
 using runtime::Completion;
 using Slots = std::pmr::vector<DpexSlot>;
 
-struct LoadedModule {
-  LoadedModule(uintptr_t address, py::object owner)
-      : owner(std::move(owner)), module(*reinterpret_cast<const DpexModule *>(address)) {}
-
-  py::object owner; ///< First, so that it outlives the module.
-  runtime::Module module;
-};
-
 /// The only one that runs signal handlers. Others never take the GIL to look for them.
 unsigned long mainThread = 0;
 
@@ -95,7 +87,7 @@ void enableGarbageCollection(PyHeapTypeObject *heapType) {
 Specialization::Specialization(py::handle module, const py::iterable &pinned,
                                const py::iterable &guards, const py::iterable &captures,
                                const py::iterable &written, py::handle result, bool mayFail)
-    : module(&references.keep(module).cast<LoadedModule &>().module), pinned(parseIndices(pinned)),
+    : module(&references.keep(module).cast<LoadedModule &>()), pinned(parseIndices(pinned)),
       written(parseIndices(written)), result(result, references), mayFail(mayFail) {
   for (py::handle guard : guards) {
     py::tuple fields = share(guard);
@@ -201,10 +193,11 @@ py::object Specialization::run(Arguments &arguments) const {
           .attr("run")(recipe, std::bit_cast<uintptr_t>(operands), fetch);
     });
   };
-  runtime::Call call(*module, device, isInterrupted, print);
+  runtime::Call call(module->get(), device, isInterrupted, print);
   scope.emplace();
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();
+  module->keepNewBinary();
   return result.build(results.data(), arguments, call);
 }
 
@@ -213,13 +206,7 @@ void bindSpecialization(py::module_ &module) {
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
   pthread_atfork(nullptr, nullptr, [] { mainThread = PyThread_get_thread_ident(); });
 
-  py::class_<LoadedModule>(module, "Module", py::is_final())
-      .def(py::init([](uintptr_t address, py::object owner) {
-             if (address == 0)
-               throw py::value_error("a module's address cannot be null");
-             return std::make_unique<LoadedModule>(address, std::move(owner));
-           }),
-           py::arg("address"), py::arg("owner"));
+  bindLoadedModule(module);
   py::class_<Specialization>(module, "Specialization", py::is_final(),
                              py::custom_type_setup(enableGarbageCollection))
       .def(py::init<py::handle, py::iterable, py::iterable, py::iterable, py::iterable, py::handle,

@@ -4,8 +4,8 @@
 
 #include "Arguments.h"
 #include "Guards.h"
+#include "LoadedModule.h"
 #include "Results.h"
-#include "dpex/runtime/Module.h"
 
 #include <vector>
 
@@ -39,7 +39,7 @@ private:
   void checkPlacementOfCaptures(const Arguments &arguments) const;
 
   References references;
-  runtime::Module *module;
+  LoadedModule *module;
   std::vector<size_t> pinned;
   std::vector<size_t> written;
   std::vector<Guard> guards;
