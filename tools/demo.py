@@ -1,6 +1,7 @@
 """Runs the examples beside NumPy, reports on both, and draws the results."""
 
 import argparse
+import os
 import statistics
 import time
 from collections import Counter
@@ -91,6 +92,7 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, required=True, help="where to save the picture")
     picture = parser.parse_args().picture
     console = Console(highlight=False, markup=False)
+    os.environ["DPEX_CACHE"] = "0"  # the report gives the time of a compilation
 
     spot, years = option_pricing.make_options()
     market = option_pricing.STRIKE, option_pricing.RATE, option_pricing.VOLATILITY

@@ -23,6 +23,7 @@ if _typing.TYPE_CHECKING:
     from . import kernel_api as kernel_api
     from . import numpy as numpy
     from . import types as types
+    from ._compile_all import compile_all
     from ._loading import load
     from .kernel_api import NdRange, Range
     from .kernel_api._compiled.decorators import device_func, func, kernel
@@ -107,6 +108,7 @@ __all__ = [
     "boolean",
     "call_kernel",
     "call_kernel_async",
+    "compile_all",
     "complex64",
     "complex128",
     "device",
@@ -162,6 +164,7 @@ _LAZY_MODULES = (
     ".kernel_api._compiled.launching",
     ".kernel_api._compiled.decorators",
     ".kernel_api._implicit",
+    "._compile_all",
 )
 
 

@@ -1,9 +1,10 @@
-"""The command line: ``python -m dpex doctor``."""
+"""The command line: ``python -m dpex doctor`` and ``python -m dpex cache``."""
 
 import argparse
 import math
 import sys
 
+from ._cache import command as cache_command
 from ._doctor.report import examine
 
 
@@ -29,7 +30,15 @@ def _main() -> int:
         metavar="SECONDS",
         help="how long a backend or a device may take (default: 120)",
     )
-    return 0 if examine(parser.parse_args().timeout) else 1
+    summary = "show where the disk cache is and what it holds, or clear it"
+    cache = commands.add_parser("cache", help=summary, description=summary)
+    cache.add_argument(
+        "action", nargs="?", choices=("show", "clear"), default="show", help="(default: show)"
+    )
+    given = parser.parse_args()
+    if given.command == "cache":
+        return 0 if cache_command.run(clear=given.action == "clear") else 1
+    return 0 if examine(given.timeout) else 1
 
 
 if __name__ == "__main__":

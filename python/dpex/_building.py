@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Sequence
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _runtime
+from ._cache import snapshot  # noqa: F401 (it must be taken now)
 from ._errors import CompileError
 from ._target import Options, Target
 
 if TYPE_CHECKING:
-    from ._compiler import Artifact
     from .frontend.captures import History
     from .frontend.trace import Trace
 
@@ -50,21 +51,52 @@ def key(traced: Trace, options: Options, target: Target) -> Key:
     return traced.mlir, options, target, settings.offload_always, settings.fusion
 
 
+class Artifact(NamedTuple):
+    """A copy of a `_compiler.Artifact`, which can be had without loading the compiler."""
+
+    object: bytes
+    spirv: list[bytes]
+    mlir: str
+    explanation: str
+    may_fail: bool
+
+
 def build(traced: Trace, options: Options, target: Target) -> Artifact:
+    settings = _runtime.settings()
+    flags = {
+        "offload_always": settings.offload_always,
+        "fusion": settings.fusion,
+        "fastmath": options.fastmath,
+        "debug": settings.debug,
+    }
+    if not options.cache:
+        return _compile(traced, target, flags)
+    from ._cache import entries
+
+    request = traced.mlir, target, flags
+    return entries.find_or_compile(request, functools.partial(_compile, traced, target, flags))
+
+
+def load(artifact: Artifact, options: Options, device: _runtime.Device) -> _runtime.Module:
+    from . import _loader
+
+    loaded = _loader.load(artifact.object)
+    module = _runtime.Module(loaded.address, loaded)
+    if options.cache:
+        from ._cache import entries
+
+        entries.share_binary(module, artifact.spirv, device)
+    return module
+
+
+def _compile(traced: Trace, target: Target, flags: dict[str, bool]) -> Artifact:
     from . import _compiler
 
-    settings = _runtime.settings()
     try:
-        return _compiler.compile(
-            traced.mlir,
-            target,
-            offload_always=settings.offload_always,
-            fusion=settings.fusion,
-            fastmath=options.fastmath,
-            debug=settings.debug,
-        )
+        made = _compiler.compile(traced.mlir, target, **flags)
     except _compiler.Unsupported as limit:
         raise CompileError(f"{limit}The device is {target.name}.") from None
     except _compiler.Failure as failure:
         remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
         raise CompileError(traced.location.report("compilation failed", remedy)) from None
+    return Artifact(*(getattr(made, field) for field in Artifact._fields))

@@ -14,7 +14,6 @@ from ._options import Keywords, read_options
 from ._target import Options, Target
 
 if TYPE_CHECKING:
-    from ._compiler import Artifact
     from ._types import Signature
     from .frontend.captures import History
     from .frontend.trace import Trace
@@ -88,7 +87,8 @@ class Function(_runtime.Dispatcher):
         self.py_func = function
         self._options = options
         self._history: History | None = None
-        self._prepared: dict[_building.Key, Artifact] = {}
+        self._prepared: dict[_building.Key, _building.Artifact] = {}
+        self._built: dict[tuple[_building.Key, _runtime.Device], _runtime.Module] = {}
 
     def __repr__(self) -> str:
         return f"<dpjit function {self.py_func.__qualname__}>"
@@ -122,15 +122,12 @@ class Function(_runtime.Dispatcher):
         device: _runtime.Device,
         alias_groups: list[int | None],
     ) -> _runtime.Specialization:
-        from . import _loader
-
         target = Target.of(device)
         traced = self._trace(arguments, leaves, target)
-        artifact = self._prepared.get(_building.key(traced, self._options, target))
-        artifact = artifact or _building.build(traced, self._options, target)
-        loaded = _loader.load(artifact.object)
+        key = _building.key(traced, self._options, target)
+        artifact = self._prepared.get(key) or _building.build(traced, self._options, target)
         return _runtime.Specialization(
-            _runtime.Module(loaded.address, loaded),
+            self._built.get((key, device)) or _building.load(artifact, self._options, device),
             pinned=traced.pinned,
             guards=traced.guards,
             captures=traced.captures,
@@ -144,9 +141,17 @@ class Function(_runtime.Dispatcher):
     ) -> Trace:
         """Compile now, so that a later call of this kind has only to trace."""
         traced = self._trace(arguments, leaves, target)
-        artifact = _building.build(traced, self._options, target)
-        self._prepared[_building.key(traced, self._options, target)] = artifact
+        key = _building.key(traced, self._options, target)
+        if key not in self._prepared:
+            self._prepared[key] = _building.build(traced, self._options, target)
         return traced
+
+    def _build_prepared(self, device: _runtime.Device) -> None:
+        """Have the driver build what was prepared for its device, ahead of the first launch."""
+        for key, artifact in list(self._prepared.items()):
+            if Target.of(device) in key and (key, device) not in self._built:
+                module = self._built[key, device] = _building.load(artifact, self._options, device)
+                module.build(device)
 
     def _trace(
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
@@ -184,7 +189,9 @@ def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _D
     default_float
         ``numpy.float64``, or ``numpy.float32`` for a device without float64: the dtype wherever
         NumPy would choose float64 unasked.
-    cache, debug, inline_threshold, nogil, nopython, parallel
+    cache
+        Keep the compiled code on disk, for later processes. This is the default.
+    debug, inline_threshold, nogil, nopython, parallel
         Numba's and numba-dpex's options, which change nothing here.
 
     Returns

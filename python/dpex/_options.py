@@ -15,8 +15,8 @@ class Keywords(TypedDict, total=False):
     fastmath: bool
     boundscheck: bool
     default_float: npt.DTypeLike
-    # These are numba-dpex's. They are taken and change nothing.
     cache: bool
+    # These are numba-dpex's. They are taken and change nothing.
     debug: bool
     inline_threshold: int | None
     nogil: bool
@@ -35,6 +35,7 @@ def read_options(decorator: str, given: Mapping[str, Any], *, boundscheck: bool 
         fastmath=_read_fastmath(given.get("fastmath", False)),
         boundscheck=boundscheck if checks is None else bool(checks),
         default_float=_read_float(given.get("default_float", np.float64)),
+        cache=given.get("cache") is None or bool(given["cache"]),
     )
 
 

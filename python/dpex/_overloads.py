@@ -91,24 +91,24 @@ class TypedFunction(Overloaded, Function):
         self._parameters = function
         self._unchecked = [Function(function, options) for _ in signatures]
         if _signatures.compiles_at_once():
-            self._compile_signatures()
+            for position in range(len(signatures)):
+                self._compile_signature(position)
 
     def compile(self, *args: Any, **kwargs: Any) -> Compiled:
         args, kwargs = _unbind(self.py_func, self._fit(self._bind(args, kwargs)).arguments)
         return super().compile(*args, **kwargs)
 
-    def _compile_signatures(self) -> None:
-        """Compile each signature for dense arrays on the default device."""
+    def _compile_signature(self, position: int) -> None:
+        """Compile a signature for dense arrays on the default device."""
+        signature, function = self.signatures[position], self._unchecked[position]
         defaults = [parameter.default for parameter in _signatures.parameters_of(self.py_func)]
-        target = Target.of(_runtime.settings().device)
-        for signature, function in zip(self.signatures, self._unchecked, strict=True):
-            samples = list(map(_signatures.sample, signature.parameters))
-            call = _unbind(self.py_func, samples + defaults[len(samples) :])
-            arguments, leaves, _, _ = function._describe_call(*call)
-            traced = function._prepare(arguments, leaves, target)
-            # A result that depends on an argument's value is not known from one sample.
-            if not traced.pinned and (
-                problem := _signatures.result_mismatch(signature.result, traced.result, leaves)
-            ):
-                remedy = f"The signature is {signature}. Convert the result, or change that."
-                raise CompileError(traced.location.report(problem, remedy))
+        samples = list(map(_signatures.sample, signature.parameters))
+        call = _unbind(self.py_func, samples + defaults[len(samples) :])
+        arguments, leaves, _, _ = function._describe_call(*call)
+        traced = function._prepare(arguments, leaves, Target.of(_runtime.settings().device))
+        # A result that depends on an argument's value is not known from one sample.
+        if not traced.pinned and (
+            problem := _signatures.result_mismatch(signature.result, traced.result, leaves)
+        ):
+            remedy = f"The signature is {signature}. Convert the result, or change that."
+            raise CompileError(traced.location.report(problem, remedy))

@@ -14,6 +14,7 @@ class Options:
     fastmath: bool = False
     boundscheck: bool = True
     default_float: str = "float64"  # or "float32"
+    cache: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
 import collections
+import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +9,26 @@ import dpex
 import strict
 from dpex import _runtime
 
+
+def _turn_cache_off():
+    """Make all tests compile afresh, even in a child process that drops our variables.
+
+    Such a child finds a file where the cache's folder would be. Other programs keep their caches.
+    """
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
+    stand_in = tempfile.TemporaryDirectory(prefix="dpex-test-caches-")
+    Path(stand_in.name, "dpex").touch()
+    for other in usual.glob("*"):
+        if other.name != "dpex":
+            Path(stand_in.name, other.name).symlink_to(other)
+    os.environ.setdefault("POCL_CACHE_DIR", str(usual / "pocl" / "kcache"))
+    os.environ.pop("DPEX_CACHE_DIR", None)
+    os.environ.pop("DPEX_CACHE_SIZE", None)
+    os.environ.update(DPEX_CACHE="0", XDG_CACHE_HOME=stand_in.name)
+    return stand_in
+
+
+_CACHES = _turn_cache_off()
 pytest.register_assert_rewrite("support")
 if strict.is_requested():
     strict.start()
@@ -17,6 +40,10 @@ def pytest_addoption(parser):
     parser.addoption("--fuzz", type=int, default=60, metavar="N", help="how many programs to fuzz")
     parser.addoption("--fuzz-seed", type=int, default=0, metavar="S", help="the fuzzer's seed")
     parser.addoption("--share", type=int, metavar="N", help="run one in N tests of compiled code")
+
+
+def pytest_unconfigure():
+    _CACHES.cleanup()
 
 
 def pytest_collection_modifyitems(config, items):
