@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import dpex
+from tools.bench import start
 from tools.bench.benchmarks import BENCHMARKS, Benchmark
 from tools.bench.contest import run_contest
 from tools.bench.report import Row, print_report
@@ -49,21 +50,26 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    known = [*BENCHMARKS, start.NAME]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--rounds", type=positive, default=5, help="turns for each (default: 5)")
     parser.add_argument("--log2-size", type=positive, default=23, help="of arrays (default: 23)")
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in BENCHMARKS]:
-        parser.error(f"unknown benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"unknown benchmark {unknown[0]!r}; choose from {', '.join(known)}")
+    chosen = dict.fromkeys(options.names or known)
 
     names_by_program: dict[tuple[str, bool], list[str]] = {}
-    for name in dict.fromkeys(options.names or BENCHMARKS):
+    for name in filter(BENCHMARKS.__contains__, chosen):
         benchmark = BENCHMARKS[name]
         names_by_program.setdefault((benchmark.program, benchmark.on_dpnp), []).append(name)
     rows = []
     for names in names_by_program.values():
         rows += measure(names, 2**options.log2_size, options.rounds)
-    print_report(rows, options.log2_size)
+    if rows:
+        print_report(rows, options.log2_size)
+    if start.NAME in chosen:
+        start.report(2**options.log2_size, options.rounds)
 
 
 if __name__ == "__main__":
