@@ -1,5 +1,6 @@
 import collections
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -32,6 +33,12 @@ _CACHES = _turn_cache_off()
 pytest.register_assert_rewrite("support")
 if strict.is_requested():
     strict.start()
+    # SYCL would load the strict driver too, take it for its default GPU, and leak handles on it.
+    collect_ignore = [
+        path.name
+        for path in Path(__file__).parent.glob("test_*.py")
+        if re.search(r"^(import|from) (dpnp|dpctl)\b", path.read_text(), re.MULTILINE)
+    ]
 else:
     collect_ignore = ["strict"]
 
