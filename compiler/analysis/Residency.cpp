@@ -56,9 +56,16 @@ static SmallVector<Value> getNeedsOfHost(Operation *op) {
 
 Residency::Residency(Operation *function) {
   collect(function);
+  SmallVector<Value> conditions;
   for (Operation *op : ops)
-    for (Value value : getNeedsOfHost(op))
-      demand(value);
+    for (Value value : getNeedsOfHost(op)) {
+      if (isa<scf::IfOp, scf::ConditionOp>(op))
+        conditions.push_back(value);
+      else
+        demanded.set_union(getUnmetNeeds(value));
+    }
+  for (Value condition : conditions)
+    demandCondition(condition);
   spread();
 }
 
@@ -75,12 +82,26 @@ void Residency::collect(Operation *parent) {
     }
 }
 
+void Residency::demandCondition(Value condition) {
+  llvm::SetVector<Value> needs = getUnmetNeeds(condition);
+  auto isRead = [](Value value) {
+    return value.getDefiningOp() && isSource(value.getDefiningOp());
+  };
+  // One more small kernel is cheaper than several transfers.
+  if (condition.getDefiningOp() && condition.getDefiningOp()->getNumRegions() == 0 &&
+      llvm::count_if(needs, isRead) > 1)
+    demanded.insert(condition);
+  else
+    demanded.set_union(needs);
+}
+
 /// The host computes what it needs from the sources on, so that one transfer serves all its uses.
-void Residency::demand(Value value) {
+llvm::SetVector<Value> Residency::getUnmetNeeds(Value value) const {
+  llvm::SetVector<Value> needs;
   SmallVector<Value> pending = {value};
   while (!pending.empty()) {
     Value next = pending.pop_back_val();
-    if (!demanded.insert(next).second)
+    if (demanded.contains(next) || !needs.insert(next))
       continue;
     Operation *op = next.getDefiningOp();
     if (!op || isHostControlFlow(op)) {
@@ -90,6 +111,7 @@ void Residency::demand(Value value) {
       llvm::append_range(pending, getInputs(op));
     }
   }
+  return needs;
 }
 
 void Residency::spread() {

@@ -24,13 +24,14 @@ public:
 
 private:
   void collect(mlir::Operation *parent);
-  void demand(mlir::Value value);
+  llvm::SetVector<mlir::Value> getUnmetNeeds(mlir::Value value) const;
+  void demandCondition(mlir::Value condition);
   void spread();
 
   /// In order: the ops of the host's blocks, and what its control flow defines.
   llvm::SmallVector<mlir::Operation *> ops;
   llvm::SmallVector<mlir::Value> joins;
-  llvm::DenseSet<mlir::Value> demanded;
+  llvm::SetVector<mlir::Value> demanded;
   llvm::DenseSet<mlir::Value> onDevice;
 };
 

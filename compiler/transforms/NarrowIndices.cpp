@@ -23,41 +23,47 @@ static Value buildSpan(ImplicitLocOpBuilder &builder, array::ViewOp view) {
   return span;
 }
 
-/// Whether the offset takes a product of two numbers that are known only at run time.
-static bool multiplies(const Access &access) {
-  return llvm::any_of(llvm::zip_equal(access.indices, access.getStrides()), [](auto axis) {
-    return !matchPattern(std::get<0>(axis), m_Constant()) &&
-           !matchPattern(std::get<1>(axis), m_Constant());
-  });
+/// Whether the view comes from outside `scope`, and has a stride that is known only at run time.
+static bool isWorthBounding(const Access &access, Operation *scope) {
+  return !isDefinedInside(access.view, scope) &&
+         !llvm::all_of(access.getStrides(),
+                       [](Value stride) { return matchPattern(stride, m_Constant()); });
 }
 
-static void unmark(Operation *root) {
-  root->walk([](Operation *op) { op->removeAttr(narrowAttribute); });
-}
-
-void dpex::narrowIndices(kernel::LaunchOp launch, array::MapOp source) {
-  ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+Value dpex::buildFitsNarrow(ImplicitLocOpBuilder &builder, array::MapOp map) {
   llvm::SetVector<Value> views;
-  for (const Access &access : Effects(launch).accesses) {
-    bool isReserved = getBuffer(access.view).getDefiningOp<kernel::ReserveOp>();
-    bool isBounded = multiplies(access) && !isDefinedInside(access.view, launch);
-    if (isBounded)
+  for (const Access &access : Effects(map).accesses)
+    if (isWorthBounding(access, map))
       views.insert(access.view);
-    if (isBounded || isReserved)
-      access.op->setAttr(narrowAttribute, builder.getUnitAttr());
-  }
   SmallVector<Value> bounds = llvm::map_to_vector(
       views, [&](Value view) { return buildSpan(builder, view.getDefiningOp<array::ViewOp>()); });
-  source.walk([&](array::MapOp map) {
-    if (map.getRank() > 1 &&
-        llvm::none_of(map.getSizes(), [&](Value size) { return isDefinedInside(size, source); }))
-      bounds.push_back(getVolume(builder, map));
+  map.walk([&](array::MapOp inner) {
+    if (inner.getRank() > 1 &&
+        llvm::none_of(inner.getSizes(), [&](Value size) { return isDefinedInside(size, map); }))
+      bounds.push_back(getVolume(builder, inner));
   });
   Value largest = constant(builder, 0);
   for (Value bound : bounds)
     largest = builder.createOrFold<arith::MaxUIOp>(largest, bound);
-  Value fits = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, largest,
-                                                   constant(builder, limit));
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, largest,
+                                             constant(builder, limit));
+}
+
+void dpex::markNarrow(kernel::LaunchOp launch) {
+  for (const Access &access : Effects(launch).accesses)
+    if (isWorthBounding(access, launch) ||
+        getBuffer(access.view).getDefiningOp<kernel::ReserveOp>())
+      access.op->setAttr(narrowAttribute, UnitAttr::get(launch.getContext()));
+}
+
+void dpex::unmarkNarrow(kernel::LaunchOp launch) {
+  launch.walk([](Operation *op) { op->removeAttr(narrowAttribute); });
+}
+
+void dpex::narrowIndices(kernel::LaunchOp launch, array::MapOp map) {
+  ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+  Value fits = buildFitsNarrow(builder, map);
+  markNarrow(launch);
   if (matchPattern(fits, m_One()))
     return;
 
@@ -67,5 +73,5 @@ void dpex::narrowIndices(kernel::LaunchOp launch, array::MapOp source) {
   wide.setKernel((launch.getKernel() + "_wide").str());
   wide->setAttr(notes::summary, builder.getStringAttr("the same, for 2^31 elements or more"));
   wide.walk([](array::MapOp map) { map.setCold(true); });
-  unmark(wide);
+  unmarkNarrow(wide);
 }

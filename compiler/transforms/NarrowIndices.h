@@ -5,14 +5,23 @@
 
 #include "dialects/kernel/Kernel.h"
 
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
 namespace dpex {
 
 /// On an access whose offset, or an unsigned division whose operands, fit 31 bits.
 constexpr llvm::StringLiteral narrowAttribute = "dpex.narrow";
 
-/// Has the host prove that the launch's views and the points of the maps in `source` are few
-/// enough, and run a copy with 64-bit indices otherwise. A launch with nothing to gain stays alone.
-void narrowIndices(kernel::LaunchOp launch, array::MapOp source);
+/// Whether the views of `map` and the points of the maps in it are few enough for 32 bits.
+mlir::Value buildFitsNarrow(mlir::ImplicitLocOpBuilder &builder, array::MapOp map);
+
+/// Marks the accesses of a launch that runs only if its map fits.
+void markNarrow(kernel::LaunchOp launch);
+
+void unmarkNarrow(kernel::LaunchOp launch);
+
+/// Marks a launch of `map`, and runs a copy with 64-bit indices where the map may not fit.
+void narrowIndices(kernel::LaunchOp launch, array::MapOp map);
 
 } // namespace dpex
 

@@ -83,10 +83,11 @@ public:
   LogicalResult run();
 
 private:
-  LogicalResult buildItemForEachPoint(ImplicitLocOpBuilder builder);
-  LogicalResult buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
-                                       StringRef summary);
-  void buildTeamForEachColumn(ImplicitLocOpBuilder builder);
+  /// These give the kernel that does the work, or null after an error.
+  kernel::LaunchOp buildItemForEachPoint(ImplicitLocOpBuilder builder);
+  kernel::LaunchOp buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
+                                          StringRef summary);
+  kernel::LaunchOp buildTeamForEachColumn(ImplicitLocOpBuilder builder);
   void buildSecondStage(ImplicitLocOpBuilder &builder, ValueRange partials, Value count);
 
   void adoptGroupSize(int64_t wanted);
@@ -161,10 +162,12 @@ void Scheduler::buildSecondStage(ImplicitLocOpBuilder &builder, ValueRange parti
   storeResults(builder, totals);
 }
 
-LogicalResult Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) {
+kernel::LaunchOp Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) {
   std::optional<Scratch> scratch = Scratch::plan(map);
-  if (!scratch)
-    return map.emitError("needs scratch memory of no known size");
+  if (!scratch) {
+    map.emitError("needs scratch memory of no known size");
+    return nullptr;
+  }
   Value size = constant(builder, groupSize);
   Value groups = limitGroups(builder, divideUp(builder, getVolume(builder, map), size),
                              scratch->isEmpty() ? groupsPerUnit : groupsPerUnitWithScratch);
@@ -190,18 +193,19 @@ LogicalResult Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) {
     builder.setInsertionPointAfter(launch);
     buildSecondStage(builder, partials, groups);
   }
-  narrowIndices(launch, map);
-  return success();
+  return launch;
 }
 
-LogicalResult Scheduler::buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
-                                                StringRef summary) {
+kernel::LaunchOp Scheduler::buildGroupForEachPoint(ImplicitLocOpBuilder builder, StringRef suffix,
+                                                   StringRef summary) {
   chooseGroupMemory(map, groupSize,
                     target.localBytes - groupSize * exchangeBytesPerItem - flagBytes);
   std::optional<Scratch> ofGroup = Scratch::plan(map, Scratch::Owner::Group);
   std::optional<Scratch> ofItem = Scratch::plan(map);
-  if (!ofGroup || !ofItem)
-    return map.emitError("needs scratch memory of no known size");
+  if (!ofGroup || !ofItem) {
+    map.emitError("needs scratch memory of no known size");
+    return nullptr;
+  }
   Value size = constant(builder, groupSize);
   Value groups = limitGroups(builder, getVolume(builder, map),
                              ofItem->isEmpty() ? groupsPerUnit : groupsPerUnitWithScratch);
@@ -217,12 +221,11 @@ LogicalResult Scheduler::buildGroupForEachPoint(ImplicitLocOpBuilder builder, St
   ofGroup->assign(points, groupPool, group);
   ofItem->assign(points, itemPool, item);
   reserveGroupMemory(points);
-  narrowIndices(launch, map);
-  return success();
+  return launch;
 }
 
 /// Neighbouring items take neighbouring columns, so that a group reads rows.
-void Scheduler::buildTeamForEachColumn(ImplicitLocOpBuilder builder) {
+kernel::LaunchOp Scheduler::buildTeamForEachColumn(ImplicitLocOpBuilder builder) {
   Value width = constant(builder, columnsPerGroup), columns = getVolume(builder, map);
   Value blocks = divideUp(builder, columns, width);
   Value groups = limitGroups(builder, blocks, groupsPerUnit);
@@ -243,20 +246,25 @@ void Scheduler::buildTeamForEachColumn(ImplicitLocOpBuilder builder) {
   mapIndices(builder, map, builder.create<arith::MinSIOp>(column, last), mapping);
   cloneBody(builder, *map.getBody(), mapping);
   team.spread(*loop.getBody());
-  narrowIndices(launch, map);
+  return launch;
 }
 
 LogicalResult Scheduler::run() {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
+  auto inBothWidths = [&](kernel::LaunchOp launch) {
+    if (launch)
+      narrowIndices(launch, map);
+    return success(launch);
+  };
   if (map.getGroupSize() && !map.getOrdered() && map.getNumResults() == 0) {
     adoptGroupSize(map.getGroupSizeAttr().getInt());
-    return buildGroupForEachPoint(builder, "_groups", ", by work-groups");
+    return inBothWidths(buildGroupForEachPoint(builder, "_groups", ", by work-groups"));
   }
   array::MapOp row = findRow(map), line = row ? row : findReduction(map);
   bool fits = line && suitsTeams(map) && (row || groupSize > columnsPerGroup);
   Value byTeams = fits ? buildIsLong(builder, map, line) : nullptr;
   if (!byTeams)
-    return buildItemForEachPoint(builder);
+    return inBothWidths(buildItemForEachPoint(builder));
 
   if (!row) {
     // Enough columns fill the device by themselves.
@@ -266,14 +274,19 @@ LogicalResult Scheduler::run() {
         byTeams,
         builder.create<arith::CmpIOp>(arith::CmpIPredicate::slt, getVolume(builder, map), enough));
   }
+  // The driver builds every kernel, so one serves both short lines and 64-bit indices.
+  byTeams = builder.create<arith::AndIOp>(byTeams, buildFitsNarrow(builder, map));
   auto branch = builder.create<scf::IfOp>(byTeams, /*withElseRegion=*/true);
   builder.setInsertionPointToStart(branch.thenBlock());
-  if (!row)
-    buildTeamForEachColumn(builder);
-  else if (failed(buildGroupForEachPoint(builder, "_rows", ", a group for each row")))
-    return failure();
+  kernel::LaunchOp teams = row ? buildGroupForEachPoint(builder, "_rows", ", a group for each row")
+                               : buildTeamForEachColumn(builder);
   builder.setInsertionPointToStart(branch.elseBlock());
-  return buildItemForEachPoint(builder);
+  kernel::LaunchOp items = buildItemForEachPoint(builder);
+  if (!teams || !items)
+    return failure();
+  markNarrow(teams);
+  unmarkNarrow(items);
+  return success();
 }
 
 namespace {

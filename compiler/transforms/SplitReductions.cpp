@@ -52,7 +52,7 @@ static void split(array::MapOp map, array::MapOp reduction, Value parts) {
 
   builder.setInsertionPoint(reduction);
   array::MapOp total = buildReductionOf(builder, reduction, partials, parts);
-  total.setOrdered(false);
+
   builder.setInsertionPointToStart(total.getBody());
   position = buildPosition(total.getIndices().front(), map.getIndices());
   for (array::LoadOp load : total.getBody()->getOps<array::LoadOp>())

@@ -191,3 +191,21 @@ def test_float64_is_refused_by_its_line_where_the_device_has_none(monkeypatch):
     line = ramp.__code__.co_firstlineno + 2
     with pytest.raises(dpex.CompileError, match=rf"schedule\.py:{line}: this needs float64"):
         dpjit(ramp)(sample(SIZE, np.float32))
+
+
+def test_host_reads_only_the_condition_that_it_branches_on():
+    def settle(a):
+        change = 1.0
+        while change > 0.1:
+            before = a.sum()
+            a[1:] = (a[1:] + a[:-1]) / 4
+            change = (before - a.sum()) / (a.max() + len(a))
+
+    a = np.abs(sample(SIZE))
+    assert_matches_numpy(settle, a)
+    with dpex.profile() as profile:
+        dpjit(settle)(dpex.asarray(a, device=dpex.device()))
+    tests = 1 + sum(launch.name == "settle_0" for launch in profile.launches)
+    assert tests > 2
+    # The one more is the copy of the argument.
+    assert len(profile.transfers) <= tests + 1

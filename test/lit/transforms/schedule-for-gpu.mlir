@@ -39,9 +39,8 @@ func.func @sum(%a: !array.buffer, %n: index, %zero: f64) -> f64 {
 // CHECK: kernel.barrier
 // CHECK: array.load
 // CHECK-NOT: kernel.barrier
-// CHECK: kernel.launch "rows_0_rows_wide"
-// CHECK-NOT: dpex.narrow
 // CHECK: kernel.launch "rows_0"
+// CHECK-NOT: dpex.narrow
 // CHECK-NOT: kernel.barrier
 func.func @rows(%a: !array.buffer, %n: index, %x: f64) {
   %c0 = arith.constant 0 : index
