@@ -56,4 +56,4 @@ def _read_float(value: Any) -> str:
         raise TypeError(message) from None
     if dtype not in (np.float64, np.float32):
         raise ValueError(message)
-    return dtype.name
+    return str(dtype)

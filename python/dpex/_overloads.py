@@ -38,7 +38,7 @@ class Overloaded(_runtime.Dispatcher):
     """
 
     signatures: tuple[Signature, ...]
-    _parameters: FunctionType  # only its name and its parameters count
+    _parameters: Any  # a function, of which only the name and the parameters count
     _unchecked: Sequence[_runtime.Dispatcher]  # one for each signature
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import enum
 import inspect
-import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -226,7 +225,7 @@ def _match_number(dtype: np.dtype[Any], value: Any) -> Match:
     given = value.dtype if isinstance(value, np.generic) else np.dtype(python)
     if given.kind in "iu" and dtype.kind in "iu":
         limits = np.iinfo(dtype)
-        if not limits.min <= operator.index(value) <= limits.max:
+        if not limits.min <= int(value.real) <= limits.max:
             return Match.NONE
     elif given.kind == "m" or not np.can_cast(given, dtype, "same_kind"):
         return Match.NONE
@@ -289,6 +288,8 @@ def _result_type(tree: Any, leaves: Sequence[_runtime.Leaf], arrays: list[Type])
             return Void()
         case "constant", int() | float() | complex() | np.number() | np.bool() as number:
             return as_type(np.asarray(number).dtype)
+        case "call", make, (cell,) if getattr(make, "__name__", "") == "scalar_on_device":
+            return _result_type(cell, leaves, arrays).element
         case "tuple", children:
             items = [_result_type(child, leaves, arrays) for child in children]
             if all(isinstance(item, Type) for item in items):

@@ -71,8 +71,8 @@ def test_a_signature_compiles_at_once(monkeypatch):
 
 
 def test_a_refusal_comes_from_the_decorator():
-    with pytest.raises(dpex.CompileError, match="open"):
-        dpjit("(int64,)")(lambda n: open(n))
+    with pytest.raises(dpex.CompileError, match="input"):
+        dpjit("(int64,)")(lambda n: input(n))
 
 
 def test_the_result_must_be_as_declared():

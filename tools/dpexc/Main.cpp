@@ -94,7 +94,7 @@ static std::vector<BuildTarget> readTargets(bool isListing) {
 }
 
 static Plan readSource(const Request &request) {
-  StringRef extension = sys::path::extension(request.source);
+  std::string extension = sys::path::extension(request.source).lower();
   if (sys::fs::is_directory(request.source))
     fail("cannot read " + request.source + ": it is a folder");
   if (std::error_code code = sys::fs::access(request.source, sys::fs::AccessMode::Exist))

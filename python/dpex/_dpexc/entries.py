@@ -39,7 +39,7 @@ class Entry:
     def description(self) -> str:
         """Give the manifest's `python` record."""
         parameters = _signatures.parameters_of(self.function)[: len(self.parameters)]
-        defaults = {}
+        defaults: dict[str, Any] = {}
         for p in parameters:
             try:
                 defaults |= {} if p.default is p.empty else {p.name: _stored.encode(p.default)}

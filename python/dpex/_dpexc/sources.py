@@ -22,11 +22,13 @@ class Source:
         self.path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its own name)
         self._opened: set[str] = set()
         package = Path(__file__).parents[1]
-        folders = [
+        folders: list[str | Path] = [
             *map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")),
             *site.getsitepackages(),
             site.getusersitepackages(),
-            *(package, Path(__file__).resolve().parents[1], "/dev", "/etc", "/proc", "/sys"),
+            package,
+            Path(__file__).resolve().parents[1],
+            *("/dev", "/etc", "/proc", "/sys"),
         ]
         self._foreign = [Path(x) for x in folders if not self.path.is_relative_to(x)]
 
@@ -42,7 +44,8 @@ class Source:
         return file
 
     def run(self) -> ModuleType:
-        root, package = self.path.parent, []
+        root = self.path.parent
+        package: list[str] = []
         while (root / "__init__.py").exists() and root.name.isidentifier():
             package.insert(0, root.name)
             root = root.parent

@@ -1,6 +1,6 @@
 """What test_modules.py builds with dpexc, and also runs uncompiled to compare."""
 
-import collections
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from dpex.kernel_api import group_barrier
 
 WEIGHTS = np.arange(6.0).reshape(2, 3).T
 OFFSET = 0.5
-Extremes = collections.namedtuple("Extremes", "low high")
+
+
+class Extremes(NamedTuple):
+    low: float
+    high: float
 
 
 class NegativeError(ValueError):

@@ -6,8 +6,8 @@ TABLE = np.zeros(3)
 
 
 @dpjit("(float64[:],)")
-def opens(größe):
-    return größe + open("file")
+def asks(größe):
+    return größe + input("file")
 
 
 @dpjit("(float64[:],)")
