@@ -100,10 +100,12 @@ bool isForCpus(const Variant &variant) {
 [[noreturn]] void throwNoVariant(const Overload &overload, const Chooser &chooser,
                                  const Device &device) {
   const Need *unmet = nullptr;
-  for (const Variant &variant : overload.variants)
-    if (!(unmet = chooser.unmetByDevice(variant)))
+  for (const Variant &variant : overload.variants) {
+    unmet = chooser.unmetByDevice(variant);
+    if (!unmet)
       throw Refused(std::format("the module has no code for these arguments of {}(){}",
                                 overload.name, overload.refusal));
+  }
   std::string need(unmet ? unmet->name : "");
   if (unmet && unmet->amount != 0)
     need += std::format("={}", unmet->amount);

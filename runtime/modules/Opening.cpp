@@ -9,7 +9,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <format>
 #include <map>
 #include <memory>
@@ -65,7 +64,7 @@ private:
   template <typename T>
   T read(uint64_t offset) const {
     T value;
-    std::memcpy(&value, slice(offset, sizeof value).data(), sizeof value);
+    slice(offset, sizeof value).copy(reinterpret_cast<char *>(&value), sizeof value);
     return value;
   }
 

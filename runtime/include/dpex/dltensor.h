@@ -13,6 +13,8 @@
 
 #include <stdint.h>
 
+/* NOLINTBEGIN(readability-identifier-naming): the names are DLPack's. */
+
 typedef enum { kDLCPU = 1, kDLExtDev = 12 } DLDeviceType;
 
 typedef struct {
@@ -43,6 +45,8 @@ typedef struct DLManagedTensor {
   void *manager_ctx;
   void (*deleter)(struct DLManagedTensor *self);
 } DLManagedTensor;
+
+/* NOLINTEND(readability-identifier-naming) */
 
 #endif
 #endif
