@@ -94,3 +94,10 @@ def test_driver_counts_a_loop_whose_length_is_a_quotient(mode, monkeypatch):
     # An equally right way to count, which Intel's vectoriser is known to get wrong.
     monkeypatch.setattr(iteration.Range, "count", property(_count_without_signs))
     assert_matches_numpy(walk, np.array([(0, n, 1) for n in range(20)]))
+
+
+def test_a_power_of_a_python_int_and_a_numpy_number(on_host):
+    def powers(n, k, x):
+        return n**k, k**n, n**x, x**n
+
+    assert_matches_numpy(powers, 2, np.int64(3), np.float32(1.5), launches=False)

@@ -27,6 +27,7 @@ from .scalars import (
     select,
     to_int,
 )
+from .ufuncs import call_ufunc
 from .values import type_name
 
 type Operator = Callable[..., Any]
@@ -151,7 +152,7 @@ def _on_floats(function: Operator, left: Scalar, right: Scalar) -> Any:
 
 def scalar_power(base: Number, exponent: Number) -> Scalar:
     """Give ``base ** exponent`` for scalars, which is C's ``pow`` even where the ufunc is not."""
-    result: Scalar = np.power(base, exponent)
+    result: Scalar = call_ufunc(np.power, base, exponent)
     known = exponent.constant if isinstance(exponent, Scalar) else exponent
     if result.dtype.kind == "f" and known == 0.5:
         result = select(cast(base, result.dtype) == -np.inf, np.inf, result + 0.0)
