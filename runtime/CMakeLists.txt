@@ -28,6 +28,7 @@ add_library(dpex-runtime STATIC
   opencl/Discovery.cpp
   opencl/Memory.cpp
   opencl/OpenCLDriver.cpp
+  opencl/PipDriver.cpp
   routines/Fortran.cpp
   routines/Lapack.cpp
   routines/Matmul.cpp

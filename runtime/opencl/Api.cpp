@@ -2,6 +2,7 @@
 
 #include "core/Loader.h"
 #include "dpex/runtime/Error.h"
+#include "opencl/PipDriver.h"
 
 #include <cstdlib>
 #include <format>
@@ -12,11 +13,15 @@ namespace {
 Api load() {
   // PoCL 7.1 repeats a load after a barrier instead of keeping its value, which may have changed.
   setenv("POCL_PREGION_VALUE_REMAT", "0", /*overwrite=*/0);
+  PipDriver pipDriver;
   Loader loader("libOpenCL.so.1");
   Api functions;
 #define DPEX_LOAD(name) loader.find(functions.name, #name);
   DPEX_OPENCL_FUNCTIONS(DPEX_LOAD)
 #undef DPEX_LOAD
+  // A loader looks for drivers once, at its first call.
+  if (cl_uint count = 0; pipDriver.isOffered())
+    functions.clGetPlatformIDs(0, nullptr, &count);
   return functions;
 }
 

@@ -96,7 +96,8 @@ def test_a_missing_driver_is_named_with_a_remedy(vendors):
     assert done.returncode == 0, done.stdout + done.stderr
     assert f"OCL_ICD_VENDORS={vendors}" in done.stdout
     assert "gone.icd names a driver that does not load" in done.stdout
-    assert "Install intel-opencl-rt or pocl" in done.stdout
+    assert "pip install intel-opencl-rt" in done.stdout
+    assert "install intel-opencl-rt or pocl from conda-forge" in done.stdout
 
 
 def test_a_driver_that_crashes_does_not_hide_the_others(vendors):

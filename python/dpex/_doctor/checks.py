@@ -61,7 +61,7 @@ def _check_copy(device: dpex.Device, array: Any) -> None:
 
 def _check_function(device: dpex.Device, function: Callable[..., Any], *arrays: Any) -> None:
     with dpex.profile() as profile:
-        found = dpex.dpjit(function)(*(dpex.asarray(a, device=device) for a in arrays))
+        found = dpex.dpjit(function, cache=False)(*(dpex.asarray(a, device=device) for a in arrays))
     if device._launches and not any(launch.device is device for launch in profile.launches):
         raise CheckError("no kernel was launched")
     expected = function(*arrays)
@@ -74,7 +74,7 @@ def _check_function(device: dpex.Device, function: Callable[..., Any], *arrays: 
 def _check_index_error(device: dpex.Device, k: Any) -> None:
     short = dpex.asarray(k[: k.max()], device=device)
     try:
-        dpex.dpjit(_gather)(short, dpex.asarray(k, device=device))
+        dpex.dpjit(_gather, cache=False)(short, dpex.asarray(k, device=device))
     except IndexError:
         return
     raise CheckError("an index out of range raised no IndexError")

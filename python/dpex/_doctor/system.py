@@ -33,16 +33,29 @@ def find_loader(backend: str) -> Path | None:
     return None
 
 
+def pip_driver(package: Path = Path(__file__).parents[1]) -> Path | None:
+    """Give Intel's CPU runtime, if pip installed it beside this package."""
+    if any(package.parent.glob("intel_opencl_rt-*.dist-info")):
+        driver = (package / "../../../../lib/libintelocl.so").resolve()
+        if driver.exists():
+            return driver
+    return None
+
+
 def opencl_drivers(loader: Path | None) -> dict[Path, str]:
     """Give the ``.icd`` files that the loader reads, each with the library that it names."""
+    drivers = {}
     if chosen := os.environ.get("OCL_ICD_VENDORS"):
         place = Path(chosen)
+    elif from_pip := pip_driver():
+        # The runtime gives this driver to the loader, since the path in its file is wrong.
+        place = Path("/etc/OpenCL/vendors")
+        drivers[from_pip.parents[1] / "etc/OpenCL/vendors/intel-cpu.icd"] = str(from_pip)
     else:
         # conda's loader looks in its own prefix.
         place = (loader.parent.parent if loader else Path(sys.prefix)) / "etc/OpenCL/vendors"
         if not place.is_dir():
             place = Path("/etc/OpenCL/vendors")
-    drivers = {}
     for file in [place] if place.suffix == ".icd" else sorted(place.glob("*.icd")):
         with suppress(OSError):
             if library := file.read_text(errors="replace").strip():
@@ -60,21 +73,32 @@ def intel_gpus(root: Path = Path("/")) -> list[Path]:
     return nodes
 
 
+def advise_on_cpu_driver(from_pip: Path | None) -> Iterator[str]:
+    """Say how to get a driver for the CPU, or why the one from pip is not in use."""
+    if from_pip and len(str(from_pip).split()) > 1:
+        yield f"{from_pip} cannot run from a path with a space. Install it somewhere else."
+    elif from_pip and {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"} & set(os.environ):
+        yield f"OCL_ICD_VENDORS or OCL_ICD_FILENAMES hides {from_pip}. Unset them."
+    else:
+        yield "With pip, on Intel or AMD: pip install intel-opencl-rt intel-cmplr-lib-rt"
+        yield (
+            "With conda: install intel-opencl-rt or pocl from conda-forge, and set "
+            "OCL_ICD_VENDORS to the folder of its .icd file."
+        )
+
+
 def advise(specs: list[str], loaders: set[str], gpus: list[Path]) -> Iterator[str]:
     """Say how to get what is missing, given the devices found and the backends with a loader."""
     if os.environ.get("ONEAPI_DEVICE_SELECTOR"):
         yield "ONEAPI_DEVICE_SELECTOR limits the devices. Unset it to check them all."
         return
+    if not any(spec.startswith("opencl:cpu") for spec in specs):
+        yield "Without an OpenCL driver for the CPU, kernels run on one core."
+        yield from advise_on_cpu_driver(pip_driver())
     if "opencl" not in loaders:
         yield (
-            "For OpenCL, install its loader: ocl-icd from conda-forge, or ocl-icd-libopencl1 on "
-            "Debian and Ubuntu."
-        )
-    if not any(spec.startswith("opencl:cpu") for spec in specs):
-        yield (
-            "Without an OpenCL driver for the CPU, kernels run on one core. Install "
-            "intel-opencl-rt or pocl from conda-forge, and set OCL_ICD_VENDORS to the folder of "
-            "its .icd file."
+            "Other OpenCL drivers need a loader: ocl-icd from conda-forge, or ocl-icd-libopencl1 "
+            "on Debian and Ubuntu."
         )
     if any(spec.startswith("level_zero:") for spec in specs):
         return
