@@ -7,6 +7,7 @@ option(DPEX_BUILD_TESTS "Build the tests and dpex-opt" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(TargetSettings)
+include(Prerequisites)
 include(LevelZeroHeaders)
 
 add_subdirectory(runtime)

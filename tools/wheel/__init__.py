@@ -1,0 +1,1 @@
+"""Builds the wheel, and checks both ways of installing dpex."""
