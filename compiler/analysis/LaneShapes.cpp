@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -96,18 +97,34 @@ bool LaneShapes::visitOwnMemory(Operation *op) {
   return true;
 }
 
-/// Lanes that have finished idle under a mask. With memory to reach, taking turns is faster.
+/// Lanes that have finished idle under a mask, and the others go on in step. If they would reach
+/// different places in memory on every trip, taking turns is faster.
 bool LaneShapes::visitWhile(scf::WhileOp loop) {
-  if (contains<kernel::LoadOp, kernel::StoreOp, kernel::AtomicOp, kernel::CompareExchangeOp>(
-          loop) ||
-      !givesNumbers(loop) ||
+  if (contains<kernel::AtomicOp, kernel::CompareExchangeOp>(loop) || !givesNumbers(loop) ||
+      matchPattern(loop.getConditionOp().getCondition(), m_Zero()) ||
       !llvm::all_of(loop.getOperandTypes(), [](Type type) { return type.isIntOrIndexOrFloat(); }))
     return false;
-  for (ValueRange values : {ValueRange(loop.getBeforeArguments()),
-                            ValueRange(loop.getAfterArguments()), ValueRange(loop.getResults())})
-    for (Value value : values)
-      shapes[value] = varying;
-  return visit(*loop.getBeforeBody(), true) && visit(*loop.getAfterBody(), true);
+  auto joinAll = [&](ValueRange values, ValueRange sources) {
+    bool changed = false;
+    for (auto [value, source] : llvm::zip_equal(values, sources))
+      changed |= join(value, source);
+    return changed;
+  };
+  joinAll(loop.getBeforeArguments(), loop.getInits());
+  do {
+    if (!visit(*loop.getBeforeBody(), true))
+      return false;
+    joinAll(loop.getAfterArguments(), loop.getConditionOp().getArgs());
+    if (!visit(*loop.getAfterBody(), true))
+      return false;
+  } while (joinAll(loop.getBeforeArguments(), loop.getYieldOp().getOperands()));
+  for (Value result : loop.getResults())
+    shapes[result] = varying;
+  for (Region *region : loop.getRegions())
+    for (Operation &op : region->getOps())
+      if (isa<kernel::LoadOp, kernel::StoreOp>(op) && !get(op.getOperands().back()).isUniform())
+        return false;
+  return true;
 }
 
 LaneShape LaneShapes::getArithmeticShape(Operation *op) const {

@@ -52,6 +52,9 @@ private:
 static double getTripCount(Operation *op) {
   if (auto map = dyn_cast<array::MapOp>(op))
     return static_cast<double>(getConstantIntValue(map.getSizes()[0]).value_or(typicalTripCount));
+  // Most often it is the way out, which is taken once.
+  if (isa<scf::IfOp>(op) && isa<scf::WhileOp>(op->getParentOp()))
+    return 1.0 / 8;
   // These two are updates of an element.
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     if (matchPattern(loop.getConditionOp().getCondition(), m_Zero()) ||

@@ -77,27 +77,33 @@ void Lanes::build(scf::WhileOp loop) {
   SmallVector<Value> first = passed;
   first.append(getLike(loop.getInits(), loop.getBeforeArguments()));
   auto nothing = [](OpBuilder &, Location, ValueRange) {};
-  auto wide = builder.create<scf::WhileOp>(ValueRange(passed).getTypes(), first, nothing, nothing);
+  size_t kept = passed.size();
+  SmallVector<Type> types(ValueRange(passed).getTypes());
+  for (Value argument : loop.getAfterArguments())
+    types.push_back(shapes.get(argument).isVarying() ? VectorType::get(lanes, argument.getType())
+                                                     : argument.getType());
+  auto wide = builder.create<scf::WhileOp>(types, first, nothing, nothing);
   OpBuilder::InsertionGuard guard(builder);
 
   builder.setInsertionPointToEnd(wide.getBeforeBody());
   ValueRange before = wide.getBeforeArguments();
   mask = before.front();
-  mapping.map(loop.getBeforeArguments(), before.drop_front(passed.size()));
+  mapping.map(loop.getBeforeArguments(), before.drop_front(kept));
   build(*loop.getBeforeBody());
   passed = {builder.create<arith::AndIOp>(mask, getVector(loop.getConditionOp().getCondition()))};
-  for (auto [value, kept] : llvm::zip(loop.getConditionOp().getArgs(), before.drop_front()))
-    passed.push_back(builder.create<arith::SelectOp>(mask, getVector(value), kept));
+  for (auto [value, old] : llvm::zip(loop.getConditionOp().getArgs(), before.drop_front()))
+    passed.push_back(builder.create<arith::SelectOp>(mask, getVector(value), old));
+  passed.append(getLike(loop.getConditionOp().getArgs(), loop.getAfterArguments()));
   builder.create<scf::ConditionOp>(any(passed.front()), passed);
 
   builder.setInsertionPointToEnd(wide.getAfterBody());
-  SmallVector<Value> next(wide.getAfterArguments());
+  SmallVector<Value> next(wide.getAfterArguments().take_front(kept));
   mask = next.front();
-  mapping.map(loop.getAfterArguments(), wide.getAfterArguments().drop_front());
+  mapping.map(loop.getAfterArguments(), wide.getAfterArguments().drop_front(kept));
   build(*loop.getAfterBody());
   next.append(getLike(loop.getYieldOp().getOperands(), loop.getBeforeArguments()));
   builder.create<scf::YieldOp>(next);
-  mapping.map(loop.getResults(), wide.getResults().drop_front());
+  mapping.map(loop.getResults(), wide.getResults().take_front(kept).drop_front());
   mask = outer;
 }
 
@@ -144,7 +150,8 @@ void Lanes::buildInTurns(Operation *op) {
     if (!isa<kernel::LoadOp, kernel::StoreOp>(access))
       return;
     Value base = access->getOperand(access->getNumOperands() - 2);
-    if (!shapes.getOwnElement(base) || isDefinedInside(base, op))
+    if (!shapes.getOwnElement(base) ||
+        isDefinedInside(base.getDefiningOp<kernel::AddressOp>().getBuffer(), op))
       return;
     ImplicitLocOpBuilder here(access->getLoc(), inTurn.lookup(access));
     OpOperand &offset = inTurn.lookup(access)->getOpOperands().back();

@@ -1,3 +1,4 @@
+#include "compiler/analysis/Cost.h"
 #include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
@@ -13,6 +14,14 @@ using namespace dpex;
 
 /// Each pair of accesses is a query.
 static constexpr size_t maxAccesses = 64;
+
+/// Where arithmetic outweighs memory, lanes on the outer axis do as well, and it is likelier to be
+/// long.
+static bool isMostlyArithmetic(scf::ForOp loop) {
+  constexpr int64_t costOfAccess = 8;
+  return !containsLoop(loop) &&
+         getCost(*loop.getBody()) > costOfAccess * std::ssize(Effects(loop).accesses);
+}
 
 static bool isIndependent(scf::ForOp loop) {
   Effects effects(loop);
@@ -51,7 +60,8 @@ struct ParallelizeLoopsPass : dpex::impl::ParallelizeLoopsBase<ParallelizeLoopsP
     getOperation().walk([](scf::ForOp loop) {
       // In a work-group's own code, a map would mean something else for the schedule.
       auto map = loop->getParentOfType<array::MapOp>();
-      if (map && !map.getOrdered() && !map.getGroupSize() && isIndependent(loop))
+      if (map && !map.getOrdered() && !map.getGroupSize() && !isMostlyArithmetic(loop) &&
+          isIndependent(loop))
         turnIntoMap(loop);
     });
   }

@@ -90,3 +90,22 @@ def test_only_a_running_lane_raises(mode):
     assert_matches_numpy(gather, sample(9), where, np.zeros(COUNT))
     where[77] = 11
     assert_raises_like_numpy(IndexError, "index 11 is", gather, sample(9), where, np.zeros(COUNT))
+
+
+def test_lanes_search_a_table_in_step_or_in_turn(mode):
+    def search(a, edges, starts, out):
+        for i in prange(len(a)):
+            total = 0.0
+            for j in range(len(edges)):
+                total += np.sqrt(abs(a[i] - edges[j])) / (1 + np.exp(a[i] * j))
+            for k in range(len(edges)):
+                if a[i] < edges[k]:
+                    out[i, 0] = k + total
+                    break
+            place = starts[i]
+            while place < len(edges) and edges[place] < a[i]:
+                place += 1
+            out[i, 1] = place
+
+    edges, starts = np.linspace(-2, 1, 11), np.arange(COUNT) % 12
+    check(mode, search, sample(COUNT), edges, starts, np.zeros((COUNT, 2)))
