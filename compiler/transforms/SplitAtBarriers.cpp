@@ -416,7 +416,44 @@ LogicalResult Splitter::run() {
                    "and its name must not be bound again. Assign to it in place, with x[:] = ...");
 }
 
+/// An item cannot keep a choice of arrays across a barrier. So where such a choice is carried, as
+/// after `if done[0]: break` and a swap, the group makes it together.
+static void chooseBuffersTogether(array::MapOp items) {
+  llvm::SetVector<Value> carried;
+  walkAroundBarriers(*items.getBody(), [&](Operation *op) {
+    if (hasBarrier(op))
+      llvm::for_each(op->getResults(), [&](Value result) {
+        if (isa<array::BufferType>(result.getType()))
+          carried.insert(result);
+      });
+  });
+  for (size_t next = 0; next < carried.size(); ++next)
+    for (OpOperand *incoming : getIncoming(carried[next]))
+      if (isDefinedInside(incoming->get(), items))
+        carried.insert(incoming->get());
+
+  for (Value buffer : carried) {
+    auto branch = buffer.getDefiningOp<scf::IfOp>();
+    if (auto select = buffer.getDefiningOp<arith::SelectOp>()) {
+      auto yield = [](Value value) {
+        return [=](OpBuilder &nested, Location loc) { nested.create<scf::YieldOp>(loc, value); };
+      };
+      branch = OpBuilder(select).create<scf::IfOp>(select.getLoc(), select.getCondition(),
+                                                   yield(select.getTrueValue()),
+                                                   yield(select.getFalseValue()));
+      select.replaceAllUsesWith(branch.getResult(0));
+      select.erase();
+    }
+    if (!branch || hasBarrier(branch))
+      continue;
+    auto builder = ImplicitLocOpBuilder::atBlockTerminator(branch.getLoc(), branch.thenBlock());
+    builder.createBlock(&builder.create<kernel::CollectiveOp>(TypeRange()).getRegion());
+    builder.create<kernel::YieldOp>(ValueRange());
+  }
+}
+
 static LogicalResult split(array::MapOp items) {
+  chooseBuffersTogether(items);
   Variance variance(items);
   auto varies = [&](Value value) { return variance.varies(value); };
   walkAroundBarriers(*items.getBody(), [&](Operation *op) {

@@ -122,6 +122,26 @@ def test_local_arrays_swap():
     np.testing.assert_array_equal(a, want)
 
 
+def test_local_arrays_swap_until_the_group_is_done():
+    def settle(item, a, old, new):
+        i, own = item.get_global_id(0), item.get_local_id(0)
+        old[own] = a[i]
+        api.group_barrier(item.get_group())
+        while True:
+            new[own] = (old[own] + old[GROUP - 1 - own]) // 3
+            api.group_barrier(item.get_group())
+            if new[0] < 2:
+                break
+            old, new = new, old
+        a[i] = new[own]
+
+    a, want = np.arange(GROUP * GROUPS) ** 2, np.arange(GROUP * GROUPS) ** 2
+    shared = local(dtype=np.int64), local(dtype=np.int64)
+    api.call_kernel(settle, SPACE, want, *shared)
+    launch(settle, a, *shared)
+    np.testing.assert_array_equal(a, want)
+
+
 def test_atomics_on_local_and_global_memory():
     def count(item, keys, counts, largest, shared):
         own = item.get_local_id(0)
