@@ -94,30 +94,47 @@ def _libraries_of(binary: Path, environments: Environments) -> set[Path]:
     # The linker lets an extension module lack symbols, since Python's are among them.
     if lacking := re.findall(r"undefined symbol: (?!_?Py)(\S+)", listing):
         raise StepError(f"{binary.name} needs {', '.join(lacking)}, which {baseline} lacks")
-    paths = (Path(path).resolve() for path in re.findall(r"=> (/.*) \(0x", listing))
+    paths = (Path(os.path.normpath(path)) for path in re.findall(r"=> (/.*) \(0x", listing))
     ours = (path for path in paths if path.is_relative_to(prefix))
     return {path for path in ours if not path.name.startswith(_LEFT_TO_THE_SYSTEM)}
 
 
-def _complete(environments: Environments, contents: Path) -> set[Path]:
-    """Add the translator and the licences, and give the libraries that are still to be added."""
+def _rename_unique_symbols(environments: Environments, binaries: list[Path], names: Path) -> None:
+    """Keep LLVM's static data apart from that of another LLVM, such as PoCL's.
+
+    A process has one instance of each GNU_UNIQUE symbol, whatever its library or version.
+    """
+    nm = environments.development / "bin/llvm-nm"
+    listing = run(nm, "--dynamic", "--defined-only", *binaries)
+    unique = set(re.findall(r" u (\w*(?:4llvm|4mlir)\w*)", listing))
+    names.write_text("".join(f"{name} {name}.dpex\n" for name in sorted(unique)))
+    for binary in binaries:
+        run(environments.tools / "bin/patchelf", "--rename-dynamic-symbols", names, binary)
+
+
+def _complete(environments: Environments, contents: Path, copies: Path) -> set[Path]:
+    """Add the translator and the licences, copy the libraries, and give where those came from."""
     prefix = environments.development
     shutil.copy(prefix / _TRANSLATOR, contents / "dpex" / _TRANSLATOR)
     libraries = set()
-    for binary in filter(_is_elf, filter(Path.is_file, contents.rglob("*"))):
+    binaries = [file for file in contents.rglob("*") if file.is_file() and _is_elf(file)]
+    for binary in binaries:
         run(environments.tools / "bin/patchelf", "--remove-rpath", binary)
         libraries |= _libraries_of(binary, environments)
+    copies.mkdir()
+    binaries += [Path(shutil.copy(library, copies)) for library in libraries]
+    _rename_unique_symbols(environments, binaries, copies / "names.txt")
     (dist_info,) = contents.glob("*.dist-info")
-    add_licences(dist_info, prefix, [prefix / _TRANSLATOR, *libraries])
+    add_licences(dist_info, prefix, [prefix / _TRANSLATOR, *map(Path.resolve, libraries)])
     return libraries
 
 
-def _add_libraries(environments: Environments, wheel: Path, compression: int) -> Path:
+def _add_libraries(environments: Environments, wheel: Path, copies: Path, compression: int) -> Path:
     programs, folder = environments.tools / "bin", wheel.parent / "repaired"
     variables = {
         "PATH": f"{programs}:{os.environ['PATH']}",
         "PYTHONPATH": "",
-        "LD_LIBRARY_PATH": str(environments.development / "lib"),
+        "LD_LIBRARY_PATH": str(copies),
     }
     run(
         *(programs / "auditwheel", "repair", wheel, f"--plat={PLATFORM}", "--only-plat"),
@@ -139,11 +156,11 @@ def build_wheel(environments: Environments, destination: Path, compression: int)
         wheel = _compile(environments, scratch)
         run(sys.executable, "-m", "wheel", "unpack", wheel, "--dest", scratch / "unpacked")
         (contents,) = (scratch / "unpacked").iterdir()
-        libraries = _complete(environments, contents)
+        libraries = _complete(environments, contents, scratch / "libraries")
         run(sys.executable, "-m", "wheel", "pack", contents, "--dest-dir", scratch)
 
         say(f"adding {len(libraries)} libraries")
-        wheel = _add_libraries(environments, wheel, compression)
+        wheel = _add_libraries(environments, wheel, scratch / "libraries", compression)
         with zipfile.ZipFile(wheel) as archive:
             carried = [name for name in archive.namelist() if name.startswith("dpex.libs/lib")]
         if len(carried) != len(libraries):

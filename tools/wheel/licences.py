@@ -14,7 +14,8 @@ _INDEX = "THIRD-PARTY.txt"
 _PREFACE = """\
 This wheel carries code from these packages of conda-forge. The licence of each is in the folder of
 its name. Each recipe, at https://github.com/conda-forge, names the source that it was built from.
-The libraries in dpex.libs are changed only in their names and search paths, and may be replaced.
+The libraries in dpex.libs may be replaced. They are changed only in their names and search paths,
+and in the names of some symbols of LLVM and MLIR.
 """
 
 type Package = dict[str, Any]
