@@ -145,6 +145,50 @@ def test_numbers(model, plain, place):
     assert_same(model.scale(x, 3), x * 3)
 
 
+@pytest.mark.parametrize(
+    ("types", "body", "numbers"),
+    [
+        ("boolean, boolean", "x * 1.0 * ~a + b", (True, True)),
+        ("boolean, boolean", "a + b + x", (True, True)),
+        ("boolean, boolean", "x * a if a is True else x + b", (True, True)),
+        ("float64, int64", "x * 1.0 * ((a > 0) + (b > 0))", (1.0, 1)),
+        ("float64, int64", "float(x[0] - b) + a", (1.0, 2)),
+        ("float64, int64", "a + hasattr(a, 'dtype') + 2 * isinstance(b, int)", (1.0, 2)),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Bitwise inversion")
+def test_numpys_numbers_keep_their_meaning(tmp_path, only_on_host, types, body, numbers):
+    source = f"f = dpjit('(uint64[::1], {types})')(lambda x, a, b: 1.0 * np.sum({body}))"
+    module, _ = build(tmp_path, source, "--march=x86-64")
+    with _signatures.deferred():
+        original = runpy.run_path(str(tmp_path / "source.py"))["f"].py_func
+    for mix in itertools.product(*((n, np.array(n)[()]) for n in numbers)):
+        with np.errstate(over="ignore"):
+            compare(module.f, original, np.ones(2, np.uint64), *mix)
+
+
+def test_numbers_that_only_divide_may_be_mixed(tmp_path, only_on_host):
+    text = (
+        "f = dpjit('(f8[::1], f8, f8, i8, i8)')(lambda x, a, b, m, n: x[:n] * (a / b**2 / m + n))"
+    )
+    module, _ = build(tmp_path, text, "--march=x86-64")
+    assert_same(module.f(np.ones(3), np.float64(8), 2.0, np.int64(2), 1), np.array([2.0]))
+
+
+def test_a_path_in_a_message_is_kept(tmp_path, only_on_host):
+    text = f"@dpjit('(float64,)')\ndef f(a):\n assert a, 'see {tmp_path}/notes'\n return a**0.5"
+    module, _ = build(tmp_path, text, "--march=x86-64")
+    with pytest.raises(AssertionError, match=re.escape(f"see {tmp_path}/notes")):
+        module.f(0.0)
+    with pytest.raises(dpex.CompileError, match=r"\n  source\.py:6, in f"):
+        module.f(-1.0)
+
+
+def test_a_name_that_is_no_identifier_is_refused(tmp_path):
+    with pytest.raises(AssertionError, match=r"error: the name 'f\(int8\)' is not an identifier"):
+        build(tmp_path, "globals()['f(int8)'] = dpjit('(int8,)')(lambda n: n)")
+
+
 def test_results_of_every_form(model, plain, place):
     x = sample(6)
     for wanted in True, False:
@@ -308,7 +352,7 @@ def größe(länge, n):
     ids=["crlf", "bom", "coding", "tabs"],
 )
 def test_sources_as_editors_save_them(tmp_path, contents):
-    folder = tmp_path / "my modèls #1"
+    folder = tmp_path / "my modèls #1, 100%"
     folder.mkdir()
     (folder / "ein maß.py").write_bytes(contents)
     run(DPEXC, folder / "ein maß.py", "-o", folder / "ein maß.so", "--target=host")

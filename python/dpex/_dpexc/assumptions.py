@@ -42,12 +42,15 @@ class AssumedInputs(Inputs):
     ----------
     frozen
         The name and the value of each array that was read from outside.
+    class_answers
+        The builder's.
     """
 
     def __init__(self, types: Sequence[Type], count: int, assumed: Assumptions, *rest: Any) -> None:
         """`types` has one for each leaf of the first `count` arguments. The others are fixed."""
         super().__init__(*rest)
         self.frozen: list[tuple[str, np.ndarray[Any, Any]]] = []
+        self.class_answers: list[object] = []
         self._types = types
         self._count = count
         self._assumed = assumed
@@ -57,6 +60,7 @@ class AssumedInputs(Inputs):
         given = super().arguments(values[: self._count], leaves)
         # No argument's value is known, so the tracer must not ask for one.
         active().pinnable.clear()
+        self.class_answers = active().class_answers
         for flag in self._flags:
             flag.leaf = len(self.leaves)
             self.leaves.append(_runtime.describe(True, ""))

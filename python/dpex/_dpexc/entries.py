@@ -97,6 +97,8 @@ def _entry(name: str, member: Any, signature: Signature) -> Entry:
 
 def _entries(name: str, member: Any, texts: Sequence[str]) -> list[Entry]:
     code = getattr(member, "py_func", member).__code__
+    if not name.isidentifier():
+        raise FindingError(at_definition(code, f"the name {name!r} is not an identifier"))
     try:
         signatures = _signatures.read_signatures(list(texts)) if texts else _signatures_of(member)
         entries = [_entry(name, member, signature) for signature in signatures]

@@ -26,6 +26,7 @@ from .entries import Entry
 from .results import StoredResult, UnstorableError
 
 _RAISES = re.compile(r'(kernel\.check %\w+, ")([^":]*):([^"]*)", "')
+_REST_OF_PLACE = r"(?:(?!\\0A).)*?:\d+, in "
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Traced:
     written: frozenset[int]
     constants: list[np.ndarray[Any, Any]]
     result: StoredResult
+    class_answers: list[object]
 
 
 class _Samples:
@@ -100,7 +102,8 @@ def trace(entry: Entry, assumed: Assumptions, target: Target) -> Traced:
         message = f"a module's function cannot return {error}"
         raise CompileError(report(message, "Return arrays and numbers.")) from None
     mlir = _RAISES.sub(_standard_exception, traced.mlir)
-    return Traced(assumed, mlir, frozenset(traced.written), [x for _, x in inputs.frozen], result)
+    constants = [x for _, x in inputs.frozen]
+    return Traced(assumed, mlir, frozenset(traced.written), constants, result, inputs.class_answers)
 
 
 def _unquote(text: str) -> str:
@@ -119,6 +122,7 @@ def _standard_exception(match: re.Match[str]) -> str:
         k
         for k in kind.__mro__
         if issubclass(k, BaseException) and k.__module__.partition(".")[0] in lasting
+        if "._" not in f".{k.__module__}.{k.__qualname__}"  # a later release may lack it
     )
     if (base.__module__, base.__qualname__) == (module, name):
         return match[0]
@@ -135,5 +139,7 @@ def without_folders(text: str, source: Path, *, quoted: bool) -> str:
     """Name files from the source's folder, so that the bytes do not depend on where that is."""
     for root in _roots(source):
         folder = quote(f"{root}/")[1:-1] if quoted else f"{root}/"
-        text = re.sub(rf'(?<=[" ]){re.escape(folder)}', "", text)
+        # Only in locations and in reports of a place: a path in the user's own text stays.
+        text = text.replace(f' loc("{folder}', ' loc("')
+        text = re.sub(rf"(?<= ){re.escape(folder)}(?={_REST_OF_PLACE})", "", text)
     return text

@@ -28,10 +28,24 @@ def _numbers(record: str, indices: frozenset[int]) -> list[str]:
     return [" ".join([record, *map(str, sorted(indices))])] if indices else []
 
 
-def _promotions(traced: Traced) -> object:
-    """Give what changes if a number promotes as NumPy's do, and not as Python's."""
-    narrow = re.findall(r"\b(?:f32|i8|i16|i32)\b", traced.mlir)
-    return sorted(narrow), re.findall(r"array\.alloc (\S+)\[", traced.mlir), traced.result.types
+def _behaviour(traced: Traced) -> object:
+    """Give what changes if NumPy's number would give another value than Python's.
+
+    The whole text will not do: Python's numbers have checks of their own, and another type of int.
+    """
+    mlir = traced.mlir
+    makers = dict(re.findall(r"(%\w+) = ([\w.]+)", mlir))
+    # Python computes with bools as ints, and NumPy with a uint64 and an int64 as floats.
+    widened = [makers.get(x, "") for x in re.findall(r"arith\.(?:extui|uitofp) (%\w+)", mlir)]
+    flags = re.findall(r"(%\w+): i1\b", mlir.partition("\n")[0])
+    return (
+        sorted(re.findall(r"\b(?:f32|i8|i16|i32)\b", mlir)),
+        re.findall(r"array\.alloc (\S+)\[", mlir),
+        sorted(widened),
+        [len(re.findall(rf"{flag}\b", mlir)) for flag in flags],  # `numpy.True_ is True` is false
+        traced.class_answers,
+        traced.result.types,
+    )
 
 
 class Planner:
@@ -95,13 +109,13 @@ class Planner:
         )
 
     def _exact_scalars(self) -> frozenset[int]:
-        """Find the numbers for which `numpy.float64(x)` would give other dtypes than `float(x)`."""
+        """Find the numbers for which `numpy.float64(x)` gives other results than `float(x)`."""
 
         def matter(positions: Sequence[int]) -> bool:
             assumed = dataclasses.replace(self._probe.assumed, numpy_scalars=frozenset(positions))
             with contextlib.suppress(CompileError):
                 traced = trace(self._entry, assumed, self._targets[0][0])
-                return _promotions(traced) != _promotions(self._probe)
+                return _behaviour(traced) != _behaviour(self._probe)
             return False
 
         # A kernel's first numbers are the sizes of its launch.

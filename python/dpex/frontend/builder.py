@@ -40,6 +40,11 @@ class Builder:
         self.guessing_at: Location | None = None  # the last operation to rely on a guessed order
         self.guessed_layouts: set[Value] = set()  # the buffers that NumPy may lay out otherwise
         self.lookalikes: list[object] = []  # arrays that a join took for one object
+        self.class_answers: list[object] = []  # what the program has learnt of its values' classes
+
+    def note_class_answer[T](self, answer: T) -> T:
+        self.class_answers.append(answer)
+        return answer
 
 
 _active: ContextVar[Builder] = ContextVar("builder")

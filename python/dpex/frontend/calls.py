@@ -116,7 +116,7 @@ def _kernel_api(value: Any) -> Any:
 
 def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
     owner, name, inputs = definite(owner), static(name, "a name"), frame.scope.inputs
-    if (asks or default) and not has_attribute(owner, name, inputs):
+    if (asks or default) and not active().note_class_answer(has_attribute(owner, name, inputs)):
         return default[0] if default else False
     return True if asks else read_attribute(owner, name, frame)
 

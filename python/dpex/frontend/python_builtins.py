@@ -12,7 +12,7 @@ import numpy as np
 from .._jit import prange
 from . import integers
 from .arrays import Array
-from .builder import Bit, all_of, any_of, negate
+from .builder import Bit, active, all_of, any_of, negate
 from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch, loop_while, variable
 from .integers import Int
@@ -193,12 +193,12 @@ def _isinstance(x: Any, classes: Any, /) -> Any:
             x.present, lambda: _isinstance(x.value, classes), lambda: _isinstance(None, classes)
         )
     with errors_at_run_time():
-        return issubclass(class_of(x), classes)
+        return active().note_class_answer(issubclass(class_of(x), classes))
 
 
 @function(type)
 def _type(x: Any, /) -> type:
-    return class_of(definite(x))
+    return active().note_class_answer(class_of(definite(x)))
 
 
 @function(callable)
