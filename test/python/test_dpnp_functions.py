@@ -114,6 +114,57 @@ def test_asarray_copies_only_to_move():
         dpjit(lambda a: dpnp.asarray(a, usm_type="host", copy=False))(a)
 
 
+def test_asarray_copies_a_captured_numpy_array():
+    table = np.arange(3.0)
+
+    def convert(a):
+        own = dpnp.asarray(table)
+        own += a
+        return own, dpnp.ascontiguousarray(table[1:]), dpnp.asarray(table[1:], usm_type="host")
+
+    assert_matches_dpnp(convert, dpnp.ones(3))
+    assert table.tolist() == [0, 1, 2]
+
+
+def test_copy_and_astype_take_a_place():
+    def work(a):
+        return (
+            a.copy(),
+            a.copy(usm_type="host"),
+            a.copy(sycl_queue=a.sycl_queue),
+            a.astype(dpnp.float32, device=a.device),
+            dpnp.astype(a, dpnp.int32, device=a.device),
+            a.astype(a.dtype, copy=False),
+        )
+
+    assert_matches_dpnp(work, dpnp.arange(3.0, usm_type="shared"))
+
+
+@pytest.mark.parametrize("module", [dpnp, np])
+def test_an_array_has_its_own_class(module):
+    table, imported = np.ones(3), dpnp.ndarray
+
+    def classify(a):
+        return (
+            isinstance(a, dpnp.ndarray),
+            isinstance(a + 1, imported),
+            isinstance(a[1:], np.ndarray),
+            type(a) is dpnp.ndarray,
+            isinstance(table, np.ndarray),
+        )
+
+    assert_matches_dpnp(classify, module.ones(3))
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [(lambda a: dpnp.rsqrt(a), "dpnp.rsqrt"), (lambda a: a.asnumpy(), "dpnp.ndarray.asnumpy")],
+)
+def test_what_only_dpnp_has_is_refused_by_name(function, name):
+    with pytest.raises(dpex.CompileError, match=f"`{name}` is not supported"):
+        dpjit(function)(dpnp.ones(3))
+
+
 @pytest.mark.parametrize("default", ["host", None])
 @pytest.mark.parametrize(
     "make",

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._jit import Function
-from . import residence, table
+from . import dpnp_constructors, residence, table
 from .arrays import Array
 from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse
@@ -57,6 +57,13 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
             return getattr(owner, name)
     if residences := _residences_for(owner, name):
         return residences.attribute(owner, name)
+    if name in ("asnumpy", "get_array", "to_device") and residence.is_dpnp_array(owner):
+        refuse(f"`dpnp.ndarray.{name}` is not supported", "Call it outside the function.")
+    if name in ("astype", "copy") and residence.is_dpnp_array(owner):
+        entry = table.methods[name]
+        return Method(
+            table.Entry(entry.name, dpnp_constructors.constructor(name, entry.call)), owner
+        )
     if owner is not None and is_static(owner) and not _is_builtin(owner):
         return _of_object(owner, name, inputs)
     if isinstance(owner, Flags):

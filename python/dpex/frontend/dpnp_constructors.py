@@ -16,7 +16,7 @@ from .values import describe, static
 
 def makes_arrays(function: Any) -> bool:
     try:
-        return "sycl_queue" in inspect.signature(function).parameters
+        return "device" in inspect.signature(function).parameters
     except (TypeError, ValueError):
         return False
 
@@ -56,7 +56,9 @@ def _residence(residences: Residences, operands: Any, usm_type: Any, **where: An
 def _placed(result: Any, residences: Residences, wanted: Residence, may_copy: bool) -> Any:
     if isinstance(result, tuple):
         return tuple(_placed(item, residences, wanted, may_copy) for item in result)
-    if isinstance(result, Array) and residences.of(result) not in (None, wanted):
+    if isinstance(result, Array) and (
+        residences.is_foreign(result) or residences.of(result) not in (None, wanted)
+    ):
         if not may_copy:
             fail(ValueError, "Unable to avoid copy while creating an array as requested.")
         result = maps.copy(result)

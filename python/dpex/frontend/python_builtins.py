@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import sys
 from typing import Any
 
 import numpy as np
 
 from .._jit import prange
-from . import integers
+from . import integers, residence
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
 from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
@@ -185,6 +186,10 @@ def _len(x: Any, /) -> Int:
     return items_of(x).count
 
 
+def _class_of(x: Any) -> type:
+    return sys.modules["dpnp"].ndarray if residence.is_dpnp_array(x) else class_of(x)
+
+
 @function(isinstance)
 def _isinstance(x: Any, classes: Any, /) -> Any:
     classes = static(classes, "a class")
@@ -193,12 +198,12 @@ def _isinstance(x: Any, classes: Any, /) -> Any:
             x.present, lambda: _isinstance(x.value, classes), lambda: _isinstance(None, classes)
         )
     with errors_at_run_time():
-        return active().note_class_answer(issubclass(class_of(x), classes))
+        return active().note_class_answer(issubclass(_class_of(x), classes))
 
 
 @function(type)
 def _type(x: Any, /) -> type:
-    return active().note_class_answer(class_of(definite(x)))
+    return active().note_class_answer(_class_of(definite(x)))
 
 
 @function(callable)

@@ -61,11 +61,13 @@ class Residences:
         self.queue: Any = None  # the call's
         self.has_other_arrays = False  # NumPy's or dpex's, among the arguments
         self._known: dict[Value, Residence] = {}
+        self._of_others: set[Value] = set()
         self._operands: list[list[Value]] = [[]]
 
     def note_argument(self, leaf: _runtime.Leaf, array: Array, captured: str | None) -> None:
         if leaf.queue is None:
             self.has_other_arrays |= captured is None
+            self._of_others.update(_holders(array))
             return
         if captured is None:
             self.queue = leaf.queue
@@ -112,6 +114,10 @@ class Residences:
                 "Move the result with `.to_device(queue)` outside the function.",
             )
         return Residence(usm_type, queue)
+
+    def is_foreign(self, array: Array) -> bool:
+        """Whether an array may be in the memory of a NumPy or dpex array from outside."""
+        return not self._of_others.isdisjoint(_holders(array))
 
     def of(self, value: Any) -> Residence | None:
         """Give the residence of what is computed from the arrays in a value."""
@@ -175,6 +181,11 @@ def use_default_dtypes() -> None:
 def current() -> Residences | None:
     found: Residences | None = active().prologue.facts.get(Residences)
     return found
+
+
+def is_dpnp_array(value: Any) -> bool:
+    residences = current() if isinstance(value, Array) and "dpnp" in sys.modules else None
+    return bool(residences and residences.queue is not None and not residences.is_foreign(value))
 
 
 def of_result(value: Any) -> Residence | None:

@@ -28,8 +28,8 @@ type Implementation = Callable[..., Any]
 _MIRRORS = ("dpnp", "dpex.numpy")
 _FOREIGN = ("scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
 _DPNP_SCIPY = ("dpnp.scipy.special", "dpnp.scipy.linalg")
-# These make arrays too, but must stay NumPy's own objects, for `isinstance` and subscripts.
-_DPNP_SOURCES = ("ndarray", "mgrid", "ogrid")
+# These make arrays too, but must stay NumPy's own objects, for subscripts.
+_DPNP_SOURCES = ("mgrid", "ogrid")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
 _OWN_NESTED = ("numpy.lib.stride_tricks",)
 
@@ -150,7 +150,8 @@ def name_of(target: Any) -> str:
     name = getattr(target, "__name__", type(target).__name__)
     if vars(np).get(name) is target:
         return f"numpy.{name}"
-    return (_name_in(_OWN + _OWN_NESTED + _FOREIGN, target) or name).removeprefix("builtins.")
+    found = _name_in((*_OWN, *_OWN_NESTED, *_FOREIGN, "dpnp"), target)
+    return (found or name).removeprefix("builtins.")
 
 
 def mirrored(module: ModuleType, name: str) -> Any:
