@@ -101,6 +101,20 @@ def test_the_kind_of_memory_survives_loops_and_helpers():
     assert_matches_dpnp(iterate, dpnp.ones(3, usm_type="shared"), dpnp.ones(3), 4)
 
 
+def test_a_loop_variable_keeps_its_kind_of_memory():
+    def iterate(a, count):
+        pair, like = (a, a), a
+        for _ in range(count):
+            like = dpnp.ones(3, usm_type=a.usm_type) + dpnp.zeros_like(pair[1])
+            a = a.copy() + 1
+            pair = pair[1], dpnp.asarray(a) * 2
+        while a[0] < 9:
+            a = dpnp.copy(a) + 1
+        return a, like, pair[0]
+
+    assert_matches_dpnp(iterate, dpnp.ones(3, usm_type="shared"), 3)
+
+
 def test_asarray_copies_only_to_move():
     def convert(a):
         same, moved = dpnp.asarray(a), dpnp.asarray(a, usm_type="host")

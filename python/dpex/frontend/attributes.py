@@ -60,10 +60,9 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
     if name in ("asnumpy", "get_array", "to_device") and residence.is_dpnp_array(owner):
         refuse(f"`dpnp.ndarray.{name}` is not supported", "Call it outside the function.")
     if name in ("astype", "copy") and residence.is_dpnp_array(owner):
-        entry = table.methods[name]
-        return Method(
-            table.Entry(entry.name, dpnp_constructors.constructor(name, entry.call)), owner
-        )
+        of_numpy = table.methods[name]
+        placing = dpnp_constructors.constructor(name, of_numpy.call)
+        return Method(table.Entry(of_numpy.name, placing), owner)
     if owner is not None and is_static(owner) and not _is_builtin(owner):
         return _of_object(owner, name, inputs)
     if isinstance(owner, Flags):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from . import integers
+from . import integers, residence
 from .builder import (
     Bit,
     active,
@@ -125,6 +125,14 @@ class _Join:
         carried = iter(values)
         for place, form in self.forms.values():
             write(place, form.rebuild(carried))
+
+    def enter(self, block: Block, entry: Snapshot) -> None:
+        """Install the arguments of a loop's block, which start as the values in ``entry``."""
+        self.install([block.add_argument(type) for type in self.types])
+        if residences := residence.current():
+            now = active().store.snapshot()
+            for key in self.forms.keys() & now.keys():
+                residences.carry(entry[key][1], now[key][1])
 
 
 def _trace(block: Block, body: Callable[[], object], entry: Snapshot) -> Snapshot | PathEnded:
@@ -278,7 +286,7 @@ def repeat(start: Int, stop: Int, body: Callable[[Int], object], *, strict: bool
         index = integers.wrap(block.add_argument(INDEX), integers.lower_bound(start))
 
         def run() -> None:
-            join.install([block.add_argument(type) for type in join.types])
+            join.enter(block, entry)
             body(index)
 
         return block, _trace(block, run, entry)
@@ -306,7 +314,7 @@ def repeat_while(
         conditions: list[Bit] = [False]
 
         def run_test() -> None:
-            join.install([head.add_argument(type) for type in join.types])
+            join.enter(head, entry)
             before = active().store.snapshot()
             conditions[0] = settled(test())
             after = active().store.snapshot()
@@ -314,7 +322,7 @@ def repeat_while(
                 refuse("the condition of this loop changes a variable", "Move that into the body.")
 
         def run_body() -> None:
-            join.install([block.add_argument(type) for type in join.types])
+            join.enter(block, entry)
             if conditions[0] is False:
                 raise PathEnded
             body()

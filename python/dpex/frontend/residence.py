@@ -136,6 +136,17 @@ class Residences:
         for holder in _holders(value):
             self._known.setdefault(holder, residence)
 
+    def carry(self, first: Any, carried: Any) -> None:
+        """Let a loop's variable follow its first value. Its origins are known only afterwards."""
+        if isinstance(first, tuple | list) and isinstance(carried, tuple | list):
+            for pair in zip(first, carried, strict=False):
+                self.carry(*pair)
+            return
+        if isinstance(first, Array) and self.is_foreign(first):
+            self._of_others.update(_holders(carried))
+        if isinstance(first, Array | Scalar) and (residence := self.of(first)) is not None:
+            self.settle(carried, residence)
+
     @contextmanager
     def evaluating(self, node: ast.expr) -> Iterator[list[Any]]:
         """Let an operation's new arrays follow its operands. Put its value in the list."""
