@@ -116,7 +116,7 @@ class Planner:
             with contextlib.suppress(CompileError):
                 traced = trace(self._entry, assumed, self._targets[0][0])
                 return _behaviour(traced) != _behaviour(self._probe)
-            return False
+            return True  # so that such a call is refused
 
         # A kernel's first numbers are the sizes of its launch.
         first = len(self._entry.parameters) - len(self._entry.signature.parameters) + 1
