@@ -99,15 +99,20 @@ def _libraries_of(binary: Path, environments: Environments) -> set[Path]:
     return {path for path in ours if not path.name.startswith(_LEFT_TO_THE_SYSTEM)}
 
 
-def _rename_unique_symbols(environments: Environments, binaries: list[Path], names: Path) -> None:
-    """Keep LLVM's static data apart from that of another LLVM, such as PoCL's.
+def _rename_llvm_symbols(environments: Environments, binaries: list[Path], names: Path) -> None:
+    """Keep our LLVM apart from any other in the process.
 
-    A process has one instance of each GNU_UNIQUE symbol, whatever its library or version.
+    A file name of its own is not enough. PoCL makes its LLVM global, and so first in every search,
+    and a process has one instance of each GNU_UNIQUE symbol, whatever its library or version.
     """
-    nm = environments.development / "bin/llvm-nm"
-    listing = run(nm, "--dynamic", "--defined-only", *binaries)
-    unique = set(re.findall(r" u (\w*(?:4llvm|4mlir)\w*)", listing))
-    names.write_text("".join(f"{name} {name}.dpex\n" for name in sorted(unique)))
+    list_symbols = environments.development / "bin/llvm-nm", "--dynamic", "--defined-only"
+    listing = run(*list_symbols, *binaries)
+    ours = set(re.findall(r" (\w+)@@LLVM_", listing))
+    ours -= set(re.findall(r" (\w+)@", run(*list_symbols, environments.oldest_cxx_library)))
+    for kind, name in re.findall(r" (\w) (\w+)$", listing, re.MULTILINE):
+        if kind == "u" if "4mlir" in name else "4llvm" in name:
+            ours.add(name)
+    names.write_text("".join(f"{name} {name}.dpex\n" for name in sorted(ours)))
     for binary in binaries:
         run(environments.tools / "bin/patchelf", "--rename-dynamic-symbols", names, binary)
 
@@ -123,7 +128,7 @@ def _complete(environments: Environments, contents: Path, copies: Path) -> set[P
         libraries |= _libraries_of(binary, environments)
     copies.mkdir()
     binaries += [Path(shutil.copy(library, copies)) for library in libraries]
-    _rename_unique_symbols(environments, binaries, copies / "names.txt")
+    _rename_llvm_symbols(environments, binaries, copies / "names.txt")
     (dist_info,) = contents.glob("*.dist-info")
     add_licences(dist_info, prefix, [prefix / _TRANSLATOR, *map(Path.resolve, libraries)])
     return libraries
