@@ -2,6 +2,7 @@
 #define DPEX_COMPILER_ANALYSIS_RESIDENCY_H
 
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace dpex {
 
