@@ -126,7 +126,8 @@ def test_is_one_kernel(function, mode):
     shape = ROWS, COLUMNS
     # A GPU combines the groups' partial results in a second kernel, where a CPU's host does.
     on_gpu = mode.device._is_gpu or (mode.gpu_schedule and mode.device._launches)
-    wanted = 2 if on_gpu and function is reductions_share_a_pass else 1
+    # Results on device arrays stay there, so one more item divides for the mean.
+    wanted = 1 + on_gpu + mode.device._is_gpu if function is reductions_share_a_pass else 1
     assert count_kernels(function, sample(shape), sample(shape, seed=1)) == wanted
 
 
