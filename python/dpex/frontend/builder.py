@@ -75,6 +75,16 @@ def inside(block: Block) -> Iterator[Block]:
 
 
 @contextmanager
+def checking(boundscheck: bool) -> Iterator[None]:
+    builder = active()
+    outer, builder.boundscheck = builder.boundscheck, boundscheck
+    try:
+        yield
+    finally:
+        builder.boundscheck = outer
+
+
+@contextmanager
 def located(location: Location) -> Iterator[None]:
     builder = active()
     outer, builder.location = builder.location, location

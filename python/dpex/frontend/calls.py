@@ -17,7 +17,7 @@ from .._jit import Function
 from . import expressions, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
-from .builder import active, located
+from .builder import active, checking, located
 from .captures import Inputs
 from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
 from .control import branch, usable
@@ -70,12 +70,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     if isinstance(callee, Closure):
         return inline(callee, bind(callee, arguments, keywords), frame)
     if isinstance(callee, Function):
-        builder = active()
-        outer, builder.boundscheck = builder.boundscheck, callee._options.boundscheck
-        try:
+        with checking(callee._options.boundscheck):
             return call(callee.py_func, arguments, keywords, frame)
-        finally:
-            builder.boundscheck = outer
     if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
         return meaning(arguments, keywords, frame)
     if isinstance(callee, _types.Number):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ... import _runtime
@@ -16,7 +15,7 @@ from ..._errors import (
 from ..._types import ItemType, NdItemType, Type
 from ...frontend import calls, integers
 from ...frontend.arrays import Array, Shape
-from ...frontend.builder import active, inside, recall
+from ...frontend.builder import active, checking, inside, recall
 from ...frontend.captures import Inputs
 from ...frontend.checks import PathEnded, Raised, check, errors_at_run_time, fail, refuse
 from ...frontend.frames import Frame
@@ -39,16 +38,6 @@ _HOST_GROUP_SIZE = 2**16
 _HOST_LOCAL_BYTES = 2**24
 
 type Body = Callable[[WorkItem], None]
-
-
-@contextmanager
-def checking(asked: bool) -> Iterator[None]:
-    builder = active()
-    outer, builder.boundscheck = builder.boundscheck, asked
-    try:
-        yield
-    finally:
-        builder.boundscheck = outer
 
 
 def launch_from_python(kernel: Kernel, form: Form, values: Sequence[Any], inputs: Inputs) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...frontend import calls
 from ...frontend.attributes import Method
-from ...frontend.builder import active
+from ...frontend.builder import active, checking
 from ...frontend.checks import fail, refuse
 from ...frontend.frames import Frame
 from ...frontend.iteration import unpack
@@ -18,7 +18,7 @@ from . import atomics, collectives  # noqa: F401 (they fill the table)
 from .calling import Intrinsic, intrinsics, readers
 from .decorators import DeviceFunction, Kernel
 from .fitting import converted, fit_call
-from .launches import checking, launch
+from .launches import launch
 from .launching import Event, call_kernel, call_kernel_async, event_on, finished_sycl_event
 
 
