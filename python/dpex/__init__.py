@@ -24,6 +24,7 @@ if _typing.TYPE_CHECKING:
     from . import numpy as numpy
     from . import types as types
     from ._compile_all import compile_all
+    from ._host_calls import host_call
     from ._loading import load
     from .kernel_api import NdRange, Range
     from .kernel_api._compiled.decorators import device_func, func, kernel
@@ -130,6 +131,7 @@ __all__ = [
     "get_local_size",
     "get_num_groups",
     "get_work_dim",
+    "host_call",
     "i4",
     "i8",
     "int8",
@@ -160,6 +162,7 @@ _SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "types")
 # The names of `__all__` that are not imported above load from the first of these that has them.
 _LAZY_MODULES = (
     ".types",
+    "._host_calls",
     "._loading",
     ".kernel_api._compiled.launching",
     ".kernel_api._compiled.decorators",

@@ -125,8 +125,8 @@ def profile() -> Iterator[_runtime.Profile]:
         ``launches`` and ``inlined`` list kernels, each with ``name``, ``device`` and ``seconds``
         (None if it ran inline), ``groups`` and ``group_size`` (0 if it ran inline). ``transfers``
         lists copies, each with ``source``, ``destination`` (None for NumPy's memory) and
-        ``nbytes``. ``peak_bytes`` is the most memory that was allocated in the block and live at
-        one time.
+        ``nbytes``. ``host_calls`` lists what `host_call` ran, each with ``name`` and ``seconds``.
+        ``peak_bytes`` is the most memory that was allocated in the block and live at one time.
 
     Examples
     --------

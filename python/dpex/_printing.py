@@ -19,7 +19,7 @@ import numpy as np
 _SLOT_BYTES = 8
 
 # Copies a view of the device's memory to the host.
-type _Fetch = Callable[[Any], Any]
+type Fetch = Callable[[Any], Any]
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,18 +55,22 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 _parse = functools.lru_cache(maxsize=256)(json.loads)
 
 
-def run(recipe: str, address: int, fetch: _Fetch) -> None:
-    _build(_parse(recipe), itertools.count(address, _SLOT_BYTES), fetch)
+def run(recipe: str, address: int, fetch: Fetch) -> None:
+    build(_parse(recipe), slots_at(address), fetch)
 
 
-def _build(node: Any, slots: Iterator[int], fetch: _Fetch) -> Any:
+def slots_at(address: int) -> Iterator[int]:
+    return itertools.count(address, _SLOT_BYTES)
+
+
+def build(node: Any, slots: Iterator[int], fetch: Fetch) -> Any:
     match node:
         case ["number", dtype, python]:
             return _number(np.dtype(dtype), slots, python)
         case ["array", dtype, rank]:
             return _array(np.dtype(dtype), rank, slots, fetch)
         case [name, *arguments]:
-            return _FUNCTIONS[name](*(_build(argument, slots, fetch) for argument in arguments))
+            return _FUNCTIONS[name](*(build(argument, slots, fetch) for argument in arguments))
     return node
 
 
@@ -78,7 +82,7 @@ def _number(dtype: np.dtype[Any], slots: Iterator[int], python: bool) -> Any:
     return number.item() if python else number
 
 
-def _array(dtype: np.dtype[Any], rank: int, slots: Iterator[int], fetch: _Fetch) -> Any:
+def _array(dtype: np.dtype[Any], rank: int, slots: Iterator[int], fetch: Fetch) -> Any:
     address, *layout = (ctypes.c_int64.from_address(next(slots)).value for _ in range(1 + 2 * rank))
     shape, strides = tuple(layout[:rank]), tuple(step * dtype.itemsize for step in layout[rank:])
     if 0 in shape:

@@ -71,6 +71,16 @@ def _read(given: Any) -> Signature:
     raise ValueError(f"{given!r} is not a signature. One with one parameter is ({given!r},).")
 
 
+def read_type(given: Any) -> Type:
+    """Read one type, which may be text."""
+    if not isinstance(given, str):
+        return as_type(given)
+    try:
+        return as_type(_evaluate(ast.parse(given.strip(), mode="eval").body))
+    except (SyntaxError, ValueError):
+        raise TypeError(f"{given!r} is not a type") from None
+
+
 def _parse(text: str) -> Signature:
     try:
         parts = [ast.parse(part.strip(), mode="eval").body for part in text.split("->", 1)]

@@ -112,9 +112,9 @@ const DpexServices Call::serviceTable = {
         },
 };
 
-Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Printer print)
+Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpreter interpret)
     : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)),
-      print(std::move(print)) {
+      interpret(std::move(interpret)) {
   services = &serviceTable;
   pollCountdown = pollInterval;
   profiling = Profile::isActive();
@@ -228,12 +228,15 @@ int64_t Call::callRoutine(std::string_view name, const char *text, const DpexSlo
   // A round trip waits in any case, and must not bring back what a failed kernel left undone.
   if (isRemote && pending)
     wait();
-  if (name != "print")
+  if (name != "print" && name != "python")
     return runRoutine(name, text, arguments, isRemote ? &device : nullptr);
-  if (!print)
+  if (!interpret)
     throw Error(Error::Kind::Module, "the module prints, which needs a caller in Python");
-  print(text, arguments);
-  return 0;
+  int64_t result = interpret(name, text, arguments);
+  // Compiled code takes the queue to be empty after a routine, and Python may have used it.
+  if (!device.queue().isIdle())
+    wait();
+  return result;
 }
 
 void Call::poll() {

@@ -54,6 +54,11 @@ std::vector<TransferRecord> Profile::transfers() const {
   return transferRecords;
 }
 
+std::vector<HostCallRecord> Profile::hostCalls() const {
+  std::scoped_lock lock(mutex);
+  return hostCallRecords;
+}
+
 bool Profile::isActive() { return !activeProfiles().empty(); }
 
 void Profile::noteLaunch(const KernelRecord &record, const std::shared_ptr<Timer> &timer) {
@@ -76,6 +81,13 @@ void Profile::noteTransfer(const TransferRecord &record) {
   for (const std::shared_ptr<Profile> &profile : activeProfiles()) {
     std::scoped_lock lock(profile->mutex);
     profile->transferRecords.push_back(record);
+  }
+}
+
+void Profile::noteHostCall(const HostCallRecord &record) {
+  for (const std::shared_ptr<Profile> &profile : activeProfiles()) {
+    std::scoped_lock lock(profile->mutex);
+    profile->hostCallRecords.push_back(record);
   }
 }
 

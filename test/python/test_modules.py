@@ -406,3 +406,9 @@ def test_other_files_are_refused_by_name(tmp_path, damage, message):
 def _with_versions(data, *versions):
     owner = b"dpex\0\0\0\0"
     return data.replace(owner + struct.pack("<II", 1, 1), owner + struct.pack("<II", *versions))
+
+
+def test_host_call_is_refused(tmp_path):
+    text = "from dpex import host_call\n@dpjit('(int8,)')\ndef f(n):\n host_call(print, n)"
+    with pytest.raises(AssertionError, match=r"source.py:6:2: error: .* cannot use `host_call`"):
+        build(tmp_path, text)

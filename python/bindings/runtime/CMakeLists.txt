@@ -10,6 +10,7 @@ dpex_add_extension(runtime
   Leaf.cpp
   Libraries.cpp
   LoadedModule.cpp
+  PythonRoutines.cpp
   Results.cpp
   Specialization.cpp
   Transfers.cpp

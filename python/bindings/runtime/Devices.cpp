@@ -121,6 +121,15 @@ void bindProfile(py::module_ &module) {
         return "<transfer of " + std::to_string(self.bytes) + " bytes from " +
                placeName(self.source) + " to " + placeName(self.destination) + ">";
       });
+  py::class_<HostCallRecord>(module, "HostCallRecord", py::is_final(), "One `dpex.host_call`.")
+      .def_readonly("name", &HostCallRecord::name)
+      .def_readonly("seconds", &HostCallRecord::seconds, "The function's time, without copies.")
+      .def("__repr__",
+           [](const HostCallRecord &self) { return "<host call of " + self.name + ">"; });
+  module.def(
+      "note_host_call",
+      [](const std::string &name, double seconds) { Profile::noteHostCall({name, seconds}); },
+      py::arg("name"), py::arg("seconds"));
   py::class_<Profile, std::shared_ptr<Profile>>(module, "Profile", py::is_final())
       .def(py::init<>())
       .def("_start", &Profile::start)
@@ -128,6 +137,7 @@ void bindProfile(py::module_ &module) {
       .def_property_readonly("launches", py::cpp_function(&Profile::launches, FreeGil()))
       .def_property_readonly("inlined", &Profile::inlined)
       .def_property_readonly("transfers", &Profile::transfers)
+      .def_property_readonly("host_calls", &Profile::hostCalls)
       .def_property_readonly("peak_bytes", &Profile::peakBytes);
 }
 

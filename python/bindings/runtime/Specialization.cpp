@@ -1,7 +1,7 @@
 #include "Specialization.h"
 
 #include "Errors.h"
-#include "Transfers.h"
+#include "PythonRoutines.h"
 #include "Usm.h"
 #include "dpex/runtime/Call.h"
 
@@ -11,6 +11,7 @@
 #include <array>
 #include <bit>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 namespace dpex::bindings {
@@ -181,19 +182,19 @@ py::object Specialization::run(Arguments &arguments) const {
   }
   Slots results(result.slotCount(), arguments.memory());
 
+  runtime::Device &device = *arguments.placement.device;
+  PythonRoutines python(device);
   std::optional<WithoutGil> scope;
   auto isInterrupted = [&scope] {
     return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
   };
-  runtime::Device &device = *arguments.placement.device;
-  auto print = [&scope, &device](const char *recipe, const DpexSlot *operands) {
-    scope->withGil([&] {
-      py::cpp_function fetch([&](py::handle view) { return fetchForHost(asArray(view), device); });
-      py::module_::import("dpex._printing")
-          .attr("run")(recipe, std::bit_cast<uintptr_t>(operands), fetch);
-    });
+  auto interpret = [&scope, &python](std::string_view name, const char *text,
+                                     const DpexSlot *operands) {
+    int64_t number = 0;
+    scope->withGil([&] { number = python.run(name, text, operands); });
+    return number;
   };
-  runtime::Call call(module->get(), device, isInterrupted, print);
+  runtime::Call call(module->get(), device, isInterrupted, interpret);
   scope.emplace();
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from .. import _runtime
+from .._host_calls import Site
 from .._types import Array as ArrayType
 from .._types import Type
 from ..frontend import integers
 from ..frontend.arrays import Array, Root, c_order, dense_strides
 from ..frontend.builder import active
 from ..frontend.captures import Inputs
+from ..frontend.checks import refuse
 from ..frontend.ir import BIT, BUFFER, INDEX
 
 
@@ -69,6 +71,9 @@ class AssumedInputs(Inputs):
         return given + [self.item(values, k) for k in range(self._count, len(values))]
 
     def _hidden_argument(self, kind: str, holder: object, key: object, value: Any) -> Any:
+        if isinstance(holder, Site):
+            message = "a module's function cannot use `host_call`, for it holds no Python"
+            refuse(message, "Give the function a body with `dpex.overload`, or call it outside.")
         host = _runtime.to_host(value) if isinstance(value, _runtime.ndarray) else value
         host = host.asnumpy() if hasattr(host, "asnumpy") else host
         _runtime.describe(host, str(key))

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from .. import _types
+from .._host_calls import host_call
 from .._jit import Function
-from . import expressions, statements, table, text
+from . import distributions, expressions, host_calls, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, checking, located
@@ -67,6 +68,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         return call(callee.function, [callee.receiver, *arguments], keywords, frame)
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
         return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
+    if callee is host_call:
+        return host_calls.trace_call(arguments, keywords, inputs)
     if isinstance(callee, Closure):
         return inline(callee, bind(callee, arguments, keywords), frame)
     if isinstance(callee, Function):
@@ -74,6 +77,10 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             return call(callee.py_func, arguments, keywords, frame)
     if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
         return meaning(arguments, keywords, frame)
+    if (meaning := distributions.meaning_of(callee, inputs)) is not None:
+        return call(meaning, arguments, keywords, frame)
+    if isinstance(callee, table.Entry):
+        return _call_entry(callee, arguments, keywords, frame)
     if isinstance(callee, _types.Number):
         return call(callee.dtype.type, arguments, keywords, frame)
     if isinstance(callee, functools.partial):
@@ -119,6 +126,8 @@ def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default
 
 def read_attribute(owner: Any, name: str, frame: Frame) -> Any:
     value = api.attribute_of(owner, name) if (api := _kernel_api(owner)) else NotImplemented
+    if value is NotImplemented:
+        value = distributions.attribute_of(owner, name, frame.scope.inputs)
     if value is NotImplemented:
         value = get_attribute(owner, name, frame.scope.inputs)
     return call(value.getter, [owner], {}, frame) if isinstance(value, Property) else value

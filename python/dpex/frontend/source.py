@@ -96,6 +96,18 @@ def find_definition(function: FunctionType) -> tuple[Source, Definition]:
     raise NoSourceError(f"the source of {where} has changed since it was imported. Reload it.")
 
 
+def find_code(function: FunctionType, source: Source, definition: Definition) -> CodeType | None:
+    """Find what Python compiled of a ``def`` or a ``lambda`` inside a function."""
+
+    def place(node: Definition | None) -> tuple[int, int] | None:
+        return None if node is None else (node.lineno, node.col_offset)
+
+    codes = (
+        c for c in _nested_code(function.__code__) if c.co_firstlineno == _first_line(definition)
+    )
+    return next((code for code in codes if place(_match(source, code)) == place(definition)), None)
+
+
 @functools.lru_cache(maxsize=64)
 def _source(file: str, lines: tuple[str, ...]) -> Source:
     return Source(file, (lines[0].removeprefix("\ufeff"), *lines[1:]) if lines else ())

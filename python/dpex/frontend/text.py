@@ -38,7 +38,7 @@ def _may_print() -> bool:
     return not recall(maps.IN_MAP) or active().item is not None
 
 
-class _Recipe:
+class Recipe:
     """Describes a call that Python is to make. ``later`` arrays may have changed by then."""
 
     def __init__(self, name: str, arguments: Sequence[Any], *, later: bool) -> None:
@@ -75,7 +75,7 @@ class _Recipe:
 
 
 def _text(fields: Sequence[Field], name: str, *arguments: Any) -> Text:
-    message, recipe = compose("{}" * len(fields), *fields), _Recipe(name, arguments, later=True)
+    message, recipe = compose("{}" * len(fields), *fields), Recipe(name, arguments, later=True)
     parts = tuple(fields), recipe.tree, tuple(recipe.operands), recipe.unprintable
     return Text(message.template, message.values, *parts)
 
@@ -128,7 +128,7 @@ def _print(*values: Any, sep: Any = None, end: Any = None, flush: Any = False) -
     if not _may_print():
         remedy = "Iterations of prange run in any order. Use range, or print after the loop."
         refuse("`print` is not supported inside a parallel loop", remedy)
-    recipe = _Recipe("print", [values, {"sep": sep, "end": end, "flush": flush}], later=False)
+    recipe = Recipe("print", [values, {"sep": sep, "end": end, "flush": flush}], later=False)
     if recipe.unprintable:
         refuse(f"printing {recipe.unprintable} is not supported", "Print numbers, text or arrays.")
     call_routine("print", json.dumps(recipe.tree), *recipe.operands)

@@ -20,7 +20,7 @@ from ..frontend.scalars import (
     select,
     working_float,
 )
-from ..frontend.table import function
+from ..frontend.table import function, functions
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_operand
 from ._arguments import as_flag
@@ -61,6 +61,11 @@ def _ufunc(name: str, element: Callable[..., Any]) -> None:
 
         result = elementwise(rounded, *operands)
         return result if out is None else call_ufunc(np.positive, result, out=out)
+
+
+def apply(name: str, *operands: Any) -> Any:
+    """Call one of these functions from the library."""
+    return functions[f"scipy.special.{name}"].call(operands, {})
 
 
 def _logit(p: Scalar) -> Any:

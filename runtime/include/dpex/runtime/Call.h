@@ -24,11 +24,12 @@ class Call : private DpexCall {
 public:
   /// Tells whether to stop. It is asked at most every 50 ms, so it may be slow.
   using InterruptCheck = std::function<bool()>;
-  /// Serves the routine "print", whose text says how to read and show its arguments. It may throw.
-  using Printer = std::function<void(const char *text, const DpexSlot *arguments)>;
+  /// Serves the routines "print" and "python". It may throw, and may call compiled code.
+  using Interpreter =
+      std::function<int64_t(std::string_view name, const char *text, const DpexSlot *arguments)>;
 
   Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr,
-       Printer print = nullptr);
+       Interpreter interpret = nullptr);
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   /// Frees all that the call allocated and nobody took.
@@ -62,7 +63,7 @@ private:
   Module &module;
   Device &device;
   InterruptCheck isInterrupted;
-  Printer print;
+  Interpreter interpret;
 
   Program *program = nullptr;
   BlockList blocks;

@@ -34,6 +34,12 @@ struct TransferRecord {
   uint64_t bytes = 0;
 };
 
+/// One run of a Python function, by `dpex.host_call`.
+struct HostCallRecord {
+  std::string name;
+  double seconds = 0;
+};
+
 /// Shared with blocks, which may outlive their profile and be freed by any thread.
 struct MemoryMeter {
   std::atomic<uint64_t> live = 0;
@@ -65,6 +71,7 @@ public:
   std::vector<KernelRecord> launches();
   std::vector<KernelRecord> inlined() const;
   std::vector<TransferRecord> transfers() const;
+  std::vector<HostCallRecord> hostCalls() const;
   uint64_t peakBytes() const { return meter->peak; }
 
   /// These concern all the profiles that are active on the calling thread.
@@ -72,6 +79,7 @@ public:
   static void noteLaunch(const KernelRecord &record, const std::shared_ptr<Timer> &timer);
   static void noteInline(const KernelRecord &record);
   static void noteTransfer(const TransferRecord &record);
+  static void noteHostCall(const HostCallRecord &record);
 
 private:
   friend class MemoryCharge;
@@ -82,6 +90,7 @@ private:
   std::vector<KernelRecord> launchRecords;
   std::vector<KernelRecord> inlineRecords;
   std::vector<TransferRecord> transferRecords;
+  std::vector<HostCallRecord> hostCallRecords;
   /// Those of the last launches. Reading each at once would make every launch wait.
   std::deque<std::shared_ptr<Timer>> unreadTimers;
   std::shared_ptr<MemoryMeter> meter = std::make_shared<MemoryMeter>();
