@@ -30,6 +30,7 @@ add_library(dpex-runtime STATIC
   opencl/OpenCLDriver.cpp
   opencl/PipDriver.cpp
   routines/Fortran.cpp
+  routines/Fourier.cpp
   routines/Lapack.cpp
   routines/Matmul.cpp
   routines/RoundTrip.cpp

@@ -120,6 +120,8 @@ class Survey:
     def omissions(self) -> list[str]:
         """What was left out, and why."""
 
+has_fourier_library: bool
+
 def backend_names() -> list[str]: ...
 def survey_backend(name: str) -> Survey:
     """Load that backend and no other."""

@@ -15,6 +15,7 @@ class Options:
     boundscheck: bool = True
     default_float: str = "float64"  # or "float32"
     cache: bool = True
+    standalone: bool = False  # for a module of `dpexc`, which may run without Python and NumPy
 
 
 @dataclass(frozen=True)

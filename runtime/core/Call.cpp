@@ -229,7 +229,7 @@ int64_t Call::callRoutine(std::string_view name, const char *text, const DpexSlo
   if (isRemote && pending)
     wait();
   if (name != "print" && name != "python")
-    return runRoutine(name, text, arguments, isRemote ? &device : nullptr);
+    return runRoutine(name, text, arguments, isRemote ? &device : nullptr, computeUnits);
   if (!interpret)
     throw Error(Error::Kind::Module, "the module prints, which needs a caller in Python");
   int64_t result = interpret(name, text, arguments);

@@ -1,6 +1,7 @@
 #include "dpex/runtime/Routines.h"
 
 #include "dpex/runtime/Error.h"
+#include "routines/Fourier.h"
 #include "routines/Lapack.h"
 #include "routines/Matmul.h"
 #include "routines/RoundTrip.h"
@@ -62,7 +63,11 @@ int64_t runRemotely(const Routine &routine, std::string_view options, const Dpex
 } // namespace
 
 int64_t runRoutine(std::string_view name, std::string_view text, const DpexSlot *arguments,
-                   Device *remote) {
+                   Device *remote, int64_t threads) {
+  if (name == "fft" && !remote) {
+    routines::transformLines(text, Arguments(arguments), threads);
+    return 0;
+  }
   for (const Routine &routine : table)
     if (routine.name == name && text.starts_with(routine.elementType))
       return remote ? runRemotely(routine, text.substr(1), arguments, *remote)

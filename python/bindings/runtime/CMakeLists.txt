@@ -6,6 +6,7 @@ dpex_add_extension(runtime
   Dispatcher.cpp
   Errors.cpp
   Extension.cpp
+  Fourier.cpp
   Guards.cpp
   Leaf.cpp
   Libraries.cpp

@@ -5,6 +5,7 @@
 #include "Devices.h"
 #include "Dispatcher.h"
 #include "Errors.h"
+#include "Fourier.h"
 #include "Leaf.h"
 #include "Libraries.h"
 #include "Specialization.h"
@@ -23,6 +24,7 @@ PYBIND11_MODULE(_runtime, module) {
   bindDevices(module);
   bindArrays(module);
   bindUsm(module);
+  bindFourier(module);
   bindLeaves(module);
   bindLibraries(module);
   bindSpecialization(module);

@@ -8,7 +8,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +81,7 @@ def trace(entry: Entry, assumed: Assumptions, target: Target) -> Traced:
         arguments,
         samples.leaves,
         History(),
-        entry.options,
+        replace(entry.options, standalone=True),
         target,
         make_inputs=make_inputs,
     )

@@ -26,7 +26,7 @@ type Implementation = Callable[..., Any]
 
 # Their objects are matched by name, so that none has to be imported. The first two mirror NumPy.
 _MIRRORS = ("dpnp", "dpex.numpy")
-_FOREIGN = ("scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
+_FOREIGN = ("scipy.fft", "scipy.special", "scipy.linalg", "scipy.linalg.lapack", "numba")
 _DPNP_SCIPY = ("dpnp.scipy.special", "dpnp.scipy.linalg")
 # These make arrays too, but must stay NumPy's own objects, for subscripts.
 _DPNP_SOURCES = ("mgrid", "ogrid")
@@ -159,6 +159,8 @@ def mirrored(module: ModuleType, name: str) -> Any:
     path = f"{module.__name__}.{name}"
     if path == "dpnp.erf":  # where older versions have it
         return module.scipy.special.erf
+    if path == "dpnp.fft":  # some of its functions make arrays
+        return None
     if path.startswith("dpnp."):
         if name in _DPNP_SOURCES:
             dpnp_constructors.use_default_queue()
@@ -193,7 +195,7 @@ def resolve(target: Any) -> Entry | None:
     if name := _name_in(_DPNP_SCIPY, target):
         return find(name.removeprefix("dpnp."))
     if name := _name_in(("dpnp", "dpnp.linalg", "dpnp.fft"), target):
-        entry = find(_in_numpy(name.removeprefix("dpnp.")))
+        entry = find(name) or find(_in_numpy(name.removeprefix("dpnp.")))
         if entry is None or not dpnp_constructors.makes_arrays(target):
             return entry
         return Entry(entry.name, dpnp_constructors.constructor(name, entry.call))

@@ -65,10 +65,10 @@ def _tile(A: Any, reps: Any) -> Array:  # noqa: N803
 
 
 @function(np.roll)
-def _roll(a: Any, shift: Any, axis: Any = None) -> Array:
+def roll(a: Any, shift: Any, axis: Any = None) -> Array:
     a = as_array(a)
     if axis is None:
-        return reshape(_roll(flat_for_reading(a), shift, 0), a.shape)
+        return reshape(roll(flat_for_reading(a), shift, 0), a.shape)
     shifts, axes = as_indices(shift), repeatable_axes(axis, a.ndim)
     count = len(axes) if len(shifts) == 1 else len(shifts)
     check(

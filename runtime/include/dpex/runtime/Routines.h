@@ -1,4 +1,4 @@
-// Dense linear algebra for compiled code, on BLAS and LAPACK.
+// Dense linear algebra for compiled code, on BLAS and LAPACK, and Fourier transforms.
 #ifndef DPEX_RUNTIME_ROUTINES_H
 #define DPEX_RUNTIME_ROUTINES_H
 
@@ -19,9 +19,9 @@ void preferBlasOf(std::string path);
 /// Runs a routine on each matrix of a stack. Gives zero, or LAPACK's `info` for the first that
 /// fails. Eig, svd and lstsq give -1 for a matrix that is not finite.
 ///
-/// `text` is NumPy's character for the element type (d or D; for matmul also f or F), then the
-/// option. The first argument counts the stack's axes, which come first in each view. A view is an
-/// address, sizes, and strides in elements. Outputs, after the arrow, overlap nothing.
+/// `text` is NumPy's character for the element type (d or D; for matmul and fft also f or F), then
+/// the option. The first argument counts the stack's axes, which come first in each view. A view is
+/// an address, sizes, and strides in elements. Outputs, after the arrow, overlap nothing.
 ///
 ///     name      option                      arguments
 ///     matmul                                the ranks of m, k and n, a[m, k], b[k, n] -> c[m, n]
@@ -34,12 +34,15 @@ void preferBlasOf(std::string path);
 ///     qr        Q to form it                a[m, n] -> r[k, n], and with Q q[m, k]
 ///     lstsq                                 a[m, n], b[m, k], rcond -> x[n, k], real residuals[k],
 ///                                           int32 rank, real s
+///     fft       F or B for complex lines,   n, the most threads or zero, scale, a[any] -> b
+///               R from real, C to real
 ///
 /// For matmul each of m, k and n may be several axes, and each matrix of c is dense, by rows.
 ///
-/// With a `remote` device the views are in its own memory, and make a round trip.
+/// With a `remote` device the views are in its own memory, and make a round trip. The routine fft
+/// makes none. It needs a FourierLibrary, and uses at most so many `threads`.
 int64_t runRoutine(std::string_view name, std::string_view text, const DpexSlot *arguments,
-                   Device *remote = nullptr);
+                   Device *remote = nullptr, int64_t threads = 1);
 
 } // namespace dpex::runtime
 
