@@ -22,6 +22,7 @@ from ._jit import dpjit, prange
 if _typing.TYPE_CHECKING:
     from . import kernel_api as kernel_api
     from . import numpy as numpy
+    from . import random as random
     from . import types as types
     from ._compile_all import compile_all
     from ._host_calls import host_call
@@ -158,7 +159,7 @@ __all__ = [
     "void",
 ]
 
-_SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "types")
+_SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "random", "types")
 # The names of `__all__` that are not imported above load from the first of these that has them.
 _LAZY_MODULES = (
     ".types",

@@ -112,9 +112,10 @@ const DpexServices Call::serviceTable = {
         },
 };
 
-Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpreter interpret)
+Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpreter interpret,
+           Drawer *drawer)
     : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)),
-      interpret(std::move(interpret)) {
+      interpret(std::move(interpret)), drawer(drawer) {
   services = &serviceTable;
   pollCountdown = pollInterval;
   profiling = Profile::isActive();
@@ -222,12 +223,18 @@ void Call::wait() {
 }
 
 int64_t Call::callRoutine(std::string_view name, const char *text, const DpexSlot *arguments) {
+  if (drawer && name == "draw")
+    return drawer->draw(text, arguments);
   // A loop polls only after many rounds, and one routine may take seconds.
   checkInterrupt(Clock::now());
   bool isRemote = !device.info().hostAccessible;
   // A round trip waits in any case, and must not bring back what a failed kernel left undone.
   if (isRemote && pending)
     wait();
+  if (drawer && name == "fill") {
+    drawer->fill(text, arguments);
+    return 0;
+  }
   if (name != "print" && name != "python")
     return runRoutine(name, text, arguments, isRemote ? &device : nullptr, computeUnits);
   if (!interpret)

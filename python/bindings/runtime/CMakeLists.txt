@@ -4,9 +4,11 @@ dpex_add_extension(runtime
   Cache.cpp
   Devices.cpp
   Dispatcher.cpp
+  Distributions.cpp
   Errors.cpp
   Extension.cpp
   Fourier.cpp
+  Generators.cpp
   Guards.cpp
   Leaf.cpp
   Libraries.cpp

@@ -1,6 +1,7 @@
 #include "Specialization.h"
 
 #include "Errors.h"
+#include "Generators.h"
 #include "PythonRoutines.h"
 #include "Usm.h"
 #include "dpex/runtime/Call.h"
@@ -184,18 +185,21 @@ py::object Specialization::run(Arguments &arguments) const {
 
   runtime::Device &device = *arguments.placement.device;
   PythonRoutines python(device);
+  Generators generators(device);
   std::optional<WithoutGil> scope;
   auto isInterrupted = [&scope] {
     return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
   };
-  auto interpret = [&scope, &python](std::string_view name, const char *text,
-                                     const DpexSlot *operands) {
+  auto interpret = [&](std::string_view name, const char *text, const DpexSlot *operands) {
     int64_t number = 0;
-    scope->withGil([&] { number = python.run(name, text, operands); });
+    scope->withGil([&] {
+      generators.unlock();
+      number = python.run(name, text, operands);
+    });
     return number;
   };
-  runtime::Call call(module->get(), device, isInterrupted, interpret);
-  scope.emplace();
+  runtime::Call call(module->get(), device, isInterrupted, interpret, &generators);
+  generators.runIn(scope.emplace());
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();
   module->keepNewBinary();

@@ -23,6 +23,7 @@ from .captures import Inputs
 from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
 from .control import branch, usable
 from .frames import Closure, Frame, Scope
+from .handles import Handle
 from .joins import Anchored
 from .list_arguments import adapted
 from .lists import tracked
@@ -77,6 +78,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             return call(callee.py_func, arguments, keywords, frame)
     if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
         return meaning(arguments, keywords, frame)
+    if (api := _random_api(callee)) and (meaning := api.meaning_of(callee)):
+        return meaning(arguments, keywords, frame)
     if (meaning := distributions.meaning_of(callee, inputs)) is not None:
         return call(meaning, arguments, keywords, frame)
     if isinstance(callee, table.Entry):
@@ -117,6 +120,17 @@ def _kernel_api(value: Any) -> Any:
     return meanings
 
 
+def _random_api(value: Any) -> Any:
+    """Give the module that knows random numbers, if a value may be about them. Else give None."""
+    defined = type(value.__self__) if isinstance(value, MethodType | BuiltinMethodType) else value
+    modules = str(getattr(defined, "__module__", "")), str(getattr(value, "__module__", ""))
+    if not any(x.startswith(("dpex.random", "numpy.random")) for x in modules):
+        return None
+    from ..random._compiled import meanings
+
+    return meanings
+
+
 def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
     owner, name, inputs = definite(owner), static(name, "a name"), frame.scope.inputs
     if (asks or default) and not active().note_class_answer(has_attribute(owner, name, inputs)):
@@ -125,6 +139,8 @@ def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default
 
 
 def read_attribute(owner: Any, name: str, frame: Frame) -> Any:
+    if isinstance(owner, Handle):
+        return _random_api(owner.kind).attribute_of(owner, name)
     value = api.attribute_of(owner, name) if (api := _kernel_api(owner)) else NotImplemented
     if value is NotImplemented:
         value = distributions.attribute_of(owner, name, frame.scope.inputs)

@@ -17,6 +17,7 @@ from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch
 from .frames import Closure
+from .handles import Handle, object_at
 from .integers import Int
 from .routines import call_routine
 from .scalars import INT64, DType, as_python, boolean, cast, folded, is_number, narrowed, part_type
@@ -84,6 +85,8 @@ class _Packer:
         if is_number(x) or isinstance(x, text.Text):
             recipe = self._recipe(x)
             return lambda operands: operands.read(recipe)
+        if isinstance(x, Handle):
+            return _calling(object_at, self.add(x.address))
         if isinstance(x, slice):
             return _calling(slice, *map(self.add, (x.start, x.stop, x.step)))
         if isinstance(x, Closure):
@@ -135,7 +138,11 @@ def _is_shared(x: Any) -> bool:
     """Whether Python may be given a value outside the rules for arguments, as no copy can show."""
     if isinstance(x, tuple):
         return all(map(_is_shared, x))
-    return is_number(x) or isinstance(x, Closure) or (is_static(x) and type(x) not in (list, dict))
+    return (
+        is_number(x)
+        or isinstance(x, Closure | Handle)
+        or (is_static(x) and type(x) not in (list, dict))
+    )
 
 
 def _read_output(x: Any) -> Array | Wanted | None:

@@ -20,6 +20,15 @@ enum class Completion : uint8_t {
   Queued,   ///< Kernels may run on after it. Their memory must come from the device's pool.
 };
 
+/// Serves the routines that draw from a caller's random generators. They may throw.
+class Drawer {
+public:
+  virtual ~Drawer() = default;
+  /// "draw" touches no array, and must take only nanoseconds.
+  virtual int64_t draw(const char *text, const DpexSlot *arguments) = 0;
+  virtual void fill(const char *text, const DpexSlot *arguments) = 0;
+};
+
 class Call : private DpexCall {
 public:
   /// Tells whether to stop. It is asked at most every 50 ms, so it may be slow.
@@ -29,7 +38,7 @@ public:
       std::function<int64_t(std::string_view name, const char *text, const DpexSlot *arguments)>;
 
   Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr,
-       Interpreter interpret = nullptr);
+       Interpreter interpret = nullptr, Drawer *drawer = nullptr);
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   /// Frees all that the call allocated and nobody took.
@@ -64,6 +73,7 @@ private:
   Device &device;
   InterruptCheck isInterrupted;
   Interpreter interpret;
+  Drawer *drawer;
 
   Program *program = nullptr;
   BlockList blocks;

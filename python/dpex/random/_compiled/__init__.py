@@ -1,0 +1,1 @@
+"""Traces draws, from dpex's generator and from NumPy's. Only the frontend imports this."""
