@@ -14,7 +14,7 @@ from ._errors import CompileError
 from ._target import Options, Target
 
 if TYPE_CHECKING:
-    from .frontend.captures import History
+    from .frontend.lessons import History
     from .frontend.trace import Trace
 
 # The tracer's table and caches are shared by all functions.

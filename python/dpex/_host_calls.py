@@ -7,9 +7,8 @@ import itertools
 import operator
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import BuiltinMethodType, MethodType
 from typing import Any
 
 import numpy as np
@@ -239,62 +238,28 @@ class Operands:
 
 type Maker = Callable[[Operands], Any]
 
-_READERS: dict[str, Callable[[Any, Any], Any]] = {
-    "item": operator.getitem,
-    "absent": operator.contains,
-    "attribute": getattr,
-    "cell": lambda cell, _: cell.cell_contents,
-    "length": lambda holder, _: len(holder),
-    "keys": lambda holder, _: tuple(holder),
-}
-_COMPARED_BY_VALUE = (int, float, complex, str, np.number, np.bool, MethodType, BuiltinMethodType)
-
-
-def _read_place(kind: str, holder: object, key: object) -> Any:
-    try:
-        return _READERS[kind](holder, key)
-    except (AttributeError, LookupError, ValueError):
-        return _read_place  # it stands for a value that is missing
-
-
-def _is_unchanged(before: Any, after: Any) -> bool:
-    if before is after or type(before) is not type(after):
-        return before is after
-    if isinstance(before, tuple):
-        return len(before) == len(after) and all(map(_is_unchanged, before, after))
-    return isinstance(before, _COMPARED_BY_VALUE) and bool(before == after)
-
 
 class Site:
-    """One `host_call` in compiled code. That gets ``key`` as an argument, so it can be cached.
-
-    ``guards`` and ``captures`` are the trace's own, which are complete by the time that it runs.
-    """
+    """One `host_call` in compiled code. That gets ``key`` as an argument, so it can be cached."""
 
     _all: weakref.WeakValueDictionary[int, Site] = weakref.WeakValueDictionary()
     _keys = itertools.count()
 
-    def __init__(
-        self, make: Maker, guards: Mapping[Any, Sequence[Any]], captures: Sequence[Sequence[Any]]
-    ) -> None:
+    def __init__(self, make: Maker) -> None:
         self.key = next(self._keys)
-        self._make, self._guards, self._captures = make, guards, captures
+        self._make = make
         self._all[self.key] = self
 
     @classmethod
-    def run(cls, operands: Operands) -> list[_Array]:
+    def run(cls, operands: Operands, find_change: Callable[[], str]) -> list[_Array]:
         site = cls._all[operands.read_int()]
         function, arguments, wanted = site._make(operands)
-        places = [x[:3] for x in (*site._guards.values(), *site._captures) if x[0] in _READERS]
-        before = list(itertools.starmap(_read_place, places))
         results = _run(function, arguments, wanted)
-        for (kind, holder, key), value in zip(places, before, strict=True):
-            if not _is_unchanged(value, _read_place(kind, holder, key)):
-                what = f"`{key}`" if isinstance(key, str) else f"a {type(holder).__name__}"
-                raise CompileError(
-                    f"`{name_of(function)}` changed {what}, which the compiled function that calls "
-                    "it read when it began.\nReturn the new value through `out`."
-                )
+        if what := find_change():
+            raise CompileError(
+                f"`{name_of(function)}` changed {what}, which the compiled function that calls "
+                "it read when it began.\nReturn the new value through `out`."
+            )
         return results
 
 
@@ -305,8 +270,13 @@ class Server:
     "array" copies it out. Last, "array" copies out each result, of which "size" gives any size.
     """
 
-    def __init__(self, fetch: _printing.Fetch, store: Callable[[int, _Array], None]) -> None:
-        self._fetch, self._store = fetch, store
+    def __init__(
+        self,
+        fetch: _printing.Fetch,
+        store: Callable[[int, _Array], None],
+        find_change: Callable[[], str],
+    ) -> None:
+        self._fetch, self._store, self._find_change = fetch, store, find_change
         self._answers: collections.deque[Any] = collections.deque()
 
     def __call__(self, request: str, address: int) -> int:
@@ -318,7 +288,7 @@ class Server:
         if request == "array":
             self._store(operands.read_int(), self._answers.popleft())
             return 0
-        results = Site.run(operands)
+        results = Site.run(operands, self._find_change)
         for loan in operands.loans:
             written = loan.was_written()
             self._answers += [True, np.array(loan.copy, order="C")] if written else [False]

@@ -15,7 +15,7 @@ from ._target import Options, Target
 
 if TYPE_CHECKING:
     from ._types import Signature
-    from .frontend.captures import History
+    from .frontend.lessons import History
     from .frontend.trace import Trace
 
 
@@ -108,8 +108,8 @@ class Function(_runtime.Dispatcher):
             It has ``mlir``, ``spirv`` and ``explain()``.
         """
         arguments, leaves, device, _ = self._describe_call(args, kwargs)
-        target = Target.of(device)
-        artifact = _building.build(self._trace(arguments, leaves, target), self._options, target)
+        traced = self._trace(arguments, leaves, Target.of(device))
+        artifact = _building.build(traced, self._options, Target.of(traced.device or device))
         return Compiled(artifact.mlir, list(artifact.spirv), artifact.explanation)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
@@ -122,13 +122,15 @@ class Function(_runtime.Dispatcher):
         device: _runtime.Device,
         alias_groups: list[int | None],
     ) -> _runtime.Specialization:
+        traced = self._trace(arguments, leaves, Target.of(device))
+        device = traced.device or device
         target = Target.of(device)
-        traced = self._trace(arguments, leaves, target)
         key = _building.key(traced, self._options, target)
         artifact = self._prepared.get(key) or _building.build(traced, self._options, target)
         return _runtime.Specialization(
             self._built.get((key, device)) or _building.load(artifact, self._options, device),
             pinned=traced.pinned,
+            objects=traced.objects,
             guards=traced.guards,
             captures=traced.captures,
             written=traced.written,
@@ -141,6 +143,7 @@ class Function(_runtime.Dispatcher):
     ) -> Trace:
         """Compile now, so that a later call of this kind has only to trace."""
         traced = self._trace(arguments, leaves, target)
+        target = target if traced.device is None else Target.of(traced.device)
         key = _building.key(traced, self._options, target)
         if key not in self._prepared:
             self._prepared[key] = _building.build(traced, self._options, target)
@@ -156,7 +159,7 @@ class Function(_runtime.Dispatcher):
     def _trace(
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
     ) -> Trace:
-        from .frontend.captures import History
+        from .frontend.lessons import History
 
         history = self._history = self._history or History()
         return _building.trace(self.py_func, arguments, leaves, history, self._options, target)
@@ -178,9 +181,9 @@ def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _D
     Parameters
     ----------
     function
-        A Python function whose source is in a file or a notebook cell. Or a signature, such as
-        ``"(float64[:], int64)"``, or a list of them: the function is then compiled at once, and
-        arguments of other types raise TypeError.
+        A Python function or method whose source is in a file or a notebook cell. Or a signature,
+        such as ``"(float64[:], int64)"``, or a list of them: the function is then compiled at
+        once, and arguments of other types raise TypeError.
     fastmath
         Allow floating-point rewrites that change rounding, or assume no NaN or infinity. Today it
         lets a product and a sum become one fused operation.
@@ -204,6 +207,8 @@ def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _D
         return functools.partial(dpjit, **options)
     if isinstance(function, Function | FunctionType):
         return Function(_undecorated(function), chosen)
+    if (rewrapped := _inside_wrapper(function, functools.partial(dpjit, **options))) is not None:
+        return rewrapped  # type: ignore[no-any-return]
     from ._overloads import TypedFunction
     from ._signatures import is_signature, read_signatures
 
@@ -212,6 +217,17 @@ def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _D
         raise TypeError(f"dpjit takes a Python function, not {kind}. It also takes signatures.")
     signatures = read_signatures(function)
     return lambda decorated: TypedFunction(_undecorated(decorated), chosen, signatures)
+
+
+def _inside_wrapper(wrapper: object, compiled: Callable[[Any], Any]) -> Any:
+    """Compile the function in a method or a property, so that decorators may come in any order."""
+    if isinstance(wrapper, MethodType):
+        return MethodType(compiled(wrapper.__func__), wrapper.__self__)
+    if isinstance(wrapper, staticmethod | classmethod):
+        return type(wrapper)(compiled(wrapper.__func__))
+    if isinstance(wrapper, property):
+        return wrapper.getter(compiled(wrapper.fget))
+    return None
 
 
 def _undecorated(function: object) -> FunctionType:

@@ -159,8 +159,12 @@ class _Code(_runtime.Dispatcher):
         return _runtime.Specialization(
             self._modules[variant.address],
             pinned=[],
+            objects=[],
             guards=[],
-            captures=[("item", hidden, k) for k in range(len(hidden))],
+            captures=[
+                ("item", hidden, k, _runtime.describe(x, "").token, "")
+                for k, x in enumerate(hidden)
+            ],
             written=variant.written,
             result=tree or _plain_tree(self._overload.prototype),
             may_fail=variant.may_fail,

@@ -224,18 +224,29 @@ class Module:
         """Have the driver build the kernels now, and not at the first launch."""
 
 @final
-class Leaf:
-    """An argument, or an item of a tuple, list or str-keyed dict among the arguments.
+class Token:
+    """All that a leaf puts in the dispatch key."""
 
-    Leaves are numbered depth first, a dict's in its own order. Only exact tuples, lists and dicts
-    and named tuples are entered. All that a leaf tells, but an array's or a scalar's ``value``, is
-    in the dispatch key. An attribute that does not suit the kind raises AttributeError.
+@final
+class Leaf:
+    """An argument, or an item of a tuple among the arguments.
+
+    Leaves are numbered depth first. Only exact tuples and named tuples are entered: a list, a dict
+    and a structured array are constants here. All that a leaf tells, but an array's or a scalar's
+    ``value``, is in the dispatch key. An attribute that does not suit the kind raises
+    AttributeError.
     """
 
     @property
     def kind(self) -> Literal["array", "scalar", "constant"]: ...
     @property
     def value(self) -> Any: ...
+    @property
+    def token(self) -> Token: ...
+    @property
+    def device(self) -> Device:
+        """Where a call runs if this is its first array."""
+
     @property
     def type(self) -> type[Any]:
         """A scalar's Python or NumPy class."""
@@ -304,27 +315,40 @@ class Specialization:
     ----------
     pinned
         Scalar leaves whose present value was compiled in. They keep their slots.
+    objects
+        ``(kind, holder, key, class, first)`` for each object that the code reads from. They are
+        fetched in order on each call, and must be of those classes. Unless ``first`` is None, it is
+        the number of the first of them that is the same object. A constant among the arguments that
+        is one of them is not compared otherwise.
     guards
-        ``(kind, holder, key, expected)``, checked on each call. The kinds are "item"
-        (``holder[key]``), "absent" (``key not in holder``, a dict), "attribute", "cell"
-        (``holder.cell_contents``), "length" and "keys" (``tuple(holder)``). Numbers, strings and
-        tuples of them are compared by type and value, and anything else by identity. The kind
-        "queue" expects a SYCL queue: it serves no call on another, and runs there if it has none.
+        ``(kind, holder, key, expected)``, checked on each call. Numbers, strings and tuples of them
+        are compared by type and value, and anything else by identity. A holder that is an int is
+        the number of one of the objects. The kinds are:
+
+        - "item", "attribute", "cell", "length", "keys" (``tuple(holder)``), "itself", "address"
+          (``id(holder)``), "call" (``key(holder)``) and "leaf" (``holder`` is its number).
+        - "stored" (an attribute, without ``__getattr__``), "own" (one in the object's dict), and
+          "inherited" (what a class or its bases hold, unbound, or else NotImplemented).
+        - "absent", "missing" and "unshadowed": there is no "item", "stored" or "own".
+        - "queue" expects a SYCL queue: it serves no call on another, and runs there if it has none.
     captures
-        ``(kind, holder, key)``: hidden arguments, fetched on each call in the same way. They are
-        leaves, numbered after the explicit ones.
+        ``(kind, holder, key, token, path)``: hidden arguments, fetched on each call in the same
+        way. They are leaves, numbered after the explicit ones. A path, such as "self.x", names one
+        that is reached from an argument. If no argument is an array, those say where the call runs.
     written
         Array leaves that may be written. A call is served only if none of them overlaps an array
         that was in another alias group when this was made.
     result
         A tree whose nodes take result slots in order:
 
-        - ``("constant", object)`` and ``("argument", leaf)`` take none.
+        - ``("constant", object)``, ``("argument", leaf)`` and ``("object", number)`` take none.
         - ``("scalar", type)`` takes one, or two if complex. A float16 arrives as a float32.
+          ``("number", type)`` is alike, but gives a NumPy scalar on any device.
         - ``("array", dtype, ndim, may_be_argument)`` takes a ``DpexBuffer *``, a byte offset, the
           extents, the strides in elements, and a one-byte writable flag.
         - ``("tuple", children)``, ``("list", children)`` and ``("call", callable, children)``.
         - ``("same", k)`` is the k-th "array" node so far, again.
+        - ``("keep", [child])`` is its child, and ``("kept", k)`` the k-th of those to be finished.
 
         A "scalar" or an "array" may end with ``(usm_type, queue)``, for a call on a SYCL queue.
         None for that, or for its queue, means what the arguments have.
@@ -337,8 +361,9 @@ class Specialization:
         module: Module,
         *,
         pinned: Sequence[int],
+        objects: Sequence[tuple[str, object, object, type, int | None]],
         guards: Sequence[tuple[str, object, object, object]],
-        captures: Sequence[tuple[str, object, object]],
+        captures: Sequence[tuple[str, object, object, Token, str]],
         written: Sequence[int],
         result: tuple[Any, ...],
         may_fail: bool,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import enum
 import inspect
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -300,6 +301,8 @@ def _result_type(tree: Any, leaves: Sequence[_runtime.Leaf], arrays: list[Type])
             return as_type(np.asarray(number).dtype)
         case "call", make, (cell,) if getattr(make, "__name__", "") == "scalar_on_device":
             return _result_type(cell, leaves, arrays).element
+        case "call", operator.itemgetter(), (("tuple", (result, *_)),):  # the rest are effects
+            return _result_type(result, leaves, arrays)
         case "tuple", children:
             items = [_result_type(child, leaves, arrays) for child in children]
             if all(isinstance(item, Type) for item in items):

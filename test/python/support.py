@@ -75,6 +75,20 @@ def _compiled(function):
     return function if hasattr(function, "py_func") else dpex.dpjit(function)
 
 
+def counted(function):
+    """Compile a function, counting in ``.compilations``."""
+    compiled = dpex.dpjit(function)
+    compiled.compilations = 0
+    specialize = compiled._specialize
+
+    def count(*args):
+        compiled.compilations += 1
+        return specialize(*args)
+
+    compiled._specialize = count
+    return compiled
+
+
 def assert_matches_numpy(function, *arguments, launches=True, **keywords):
     """Check the result and the arguments afterwards, and give the result.
 

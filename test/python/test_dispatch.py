@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import dpex
 from dpex import _runtime
+from support import counted
 
 GRID = np.zeros((4, 6))
 
@@ -32,20 +33,6 @@ def _restore_settings():
 def place(request):
     _runtime.override_settings(device=request.param, offload_always=True)
     return request.param
-
-
-def counted(function):
-    """Compile a function, counting in ``.compilations``."""
-    compiled = dpex.dpjit(function)
-    compiled.compilations = 0
-    specialize = compiled._specialize
-
-    def count(*args):
-        compiled.compilations += 1
-        return specialize(*args)
-
-    compiled._specialize = count
-    return compiled
 
 
 def add(a, b):
@@ -96,16 +83,16 @@ class TestReadingArguments:
         f.__defaults__, f.__kwdefaults__ = (3,), {"b": 4}
         assert compiled._describe_call((), {})[0] == (3, 4)
 
-    def test_containers_are_flattened_depth_first(self):
+    def test_tuples_are_flattened_depth_first(self):
         def f(a, *rest, **named):
             return a
 
-        args = Pair([1, None], GRID), {"k": np.float32(2)}, {3: 4}
-        _, leaves, _, groups = dpex.dpjit(f)._describe_call(args, {"z": GRID[0]})
-        kinds = ["scalar", "constant", "array", "scalar", "constant", "array"]
+        args = Pair((1, None), GRID), (np.float32(2),), {3: 4}, GRID[0]
+        _, leaves, _, groups = dpex.dpjit(f)._describe_call(args, {"z": 5})
+        kinds = ["scalar", "constant", "array", "scalar", "constant", "array", "constant"]
         assert [leaf.kind for leaf in leaves] == kinds
         assert (leaves[0].type, leaves[3].type) == (int, np.float32)
-        assert groups == [None, None, 0, None, None, 0]
+        assert groups == [None, None, 0, None, None, 0, None]
 
     @pytest.mark.parametrize(
         ("a", "layout", "unit_axis", "self_overlapping"),
@@ -154,7 +141,7 @@ class TestReadingArguments:
     def test_a_list_that_holds_itself_is_refused(self):
         loop = []
         loop.append(loop)
-        with pytest.raises(dpex.CompileError, match="`x` is nested more than 32 deep"):
+        with pytest.raises(dpex.CompileError, match="a container that holds itself"):
             dpex.dpjit(identity)(loop)
 
 
@@ -369,10 +356,12 @@ def test_objects_that_were_passed_are_not_all_kept():
     class Model:
         scale = 2.0
 
-    scaled, references = dpex.dpjit(lambda model: model.scale), []
+    scaled, models, functions = dpex.dpjit(lambda model, f: f(model.scale)), [], []
     for _ in range(20):
-        model = Model()
-        references.append(weakref.ref(model))
-        assert scaled(model) == 2.0
+        model, function = Model(), lambda x: x
+        models.append(weakref.ref(model))
+        functions.append(weakref.ref(function))
+        assert scaled(model, function) == 2.0
+    del model
     gc.collect()
-    assert sum(reference() is not None for reference in references) == 16
+    assert [sum(x() is not None for x in kept) for kept in (models, functions)] == [0, 16]

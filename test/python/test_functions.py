@@ -147,7 +147,6 @@ def test_changing_what_lives_outside_is_refused():
         GAIN += 1
 
     assert_refused("`GAIN` lives outside the compiled function", count, 1)
-    assert_refused("changing this list is not supported", lambda items: items.append(1), [1])
 
 
 def test_arrays_in_a_list_are_updated_in_place():

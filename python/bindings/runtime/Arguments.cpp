@@ -2,7 +2,6 @@
 
 #include "Errors.h"
 #include "Usm.h"
-#include "dpex/runtime/Registry.h"
 #include "dpex/runtime/Settings.h"
 
 #include <algorithm>
@@ -10,7 +9,7 @@
 namespace dpex::bindings {
 namespace {
 
-/// Stops the walk through a list that holds itself.
+/// Stops the walk through tuples that would exhaust the stack.
 constexpr int maxNesting = 32;
 
 PyCodeObject *codeOf(py::handle function) {
@@ -29,30 +28,12 @@ int findName(py::handle names, int begin, int end, PyObject *name) {
   return end;
 }
 
-bool hasOnlyTextKeys(PyObject *dict) {
-  PyObject *key = nullptr;
-  for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, nullptr);)
-    if (!PyUnicode_CheckExact(key))
-      return false;
-  return true;
-}
-
 Kind containerKind(PyObject *value) {
   if (PyTuple_CheckExact(value))
     return Kind::Tuple;
-  if (PyList_CheckExact(value))
-    return Kind::List;
-  if (PyDict_CheckExact(value) && hasOnlyTextKeys(value))
-    return Kind::Dict;
   if (PyTuple_Check(value) && py::hasattr(py::type::handle_of(value), "_fields"))
     return Kind::NamedTuple;
   return Kind::Constant;
-}
-
-/// The best that takes NumPy arrays in place. The host always does.
-runtime::Device &bestDeviceForNumPy() {
-  static runtime::Device &best = runtime::selectDevice("cpu");
-  return best;
 }
 
 } // namespace
@@ -138,17 +119,10 @@ void Arguments::flatten(py::handle value, int parameter, int depth) {
     Refusal("is nested more than " + std::to_string(maxNesting) + " deep")
         .report(nameOf(parameter, values[parameter]));
   tokens.push_back({.kind = kind, .detail = py::len(value)});
-  if (kind == Kind::Dict) {
-    for (auto [key, item] : py::reinterpret_borrow<py::dict>(value)) {
-      constants.push_back(share(key));
-      flatten(share(item), parameter, depth + 1);
-    }
-    return;
-  }
   if (kind == Kind::NamedTuple)
     constants.push_back(py::type::of(value));
-  for (Py_ssize_t k = 0; k < PySequence_Fast_GET_SIZE(value.ptr()); ++k)
-    flatten(share(PySequence_Fast_GET_ITEM(value.ptr(), k)), parameter, depth + 1);
+  for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(value.ptr()); ++k)
+    flatten(PyTuple_GET_ITEM(value.ptr(), k), parameter, depth + 1);
 }
 
 void Arguments::requireTogether(const Leaf &first, const Leaf &second) const {
@@ -179,22 +153,51 @@ void Arguments::place() {
       continue;
     if (first)
       requireTogether(*first, leaf);
-    if (leaf.token.usmKind) {
-      usmKind = first ? std::min(usmKind, *leaf.token.usmKind) : *leaf.token.usmKind;
-      returnsTensors = leaf.isTensor && (returnsTensors || !first);
-    }
     first = first ? first : &leaf;
   }
   runtime::Settings settings = runtime::currentSettings();
   placement = {nullptr, settings.offloadAlways, settings.fusion, settings.gpuSchedule};
-  if (first && first->queue)
-    return moveTo(first->queue);
+  hasArrays = first != nullptr;
+  if (first)
+    return follow(*first);
+  placement.device = &runtime::defaultDevice();
+  returnsDeviceArrays = !placement.device->info().hostAccessible;
+}
 
-  runtime::Device *device = first && first->device ? first->device : &runtime::defaultDevice();
-  if (first && !first->device && !device->info().hostAccessible)
-    device = &bestDeviceForNumPy();
-  returnsDeviceArrays = (first && first->device) || !device->info().hostAccessible;
-  placement.device = device;
+void Arguments::follow(const Leaf &leader) {
+  placement.device = &deviceFor(leader);
+  returnsDeviceArrays = !leader.token.isNumPy;
+  if (!leader.token.usmKind)
+    return;
+  queue = leader.queue;
+  usmKind = *leader.token.usmKind;
+  returnsTensors = true;
+  for (const Leaf &leaf : leaves) {
+    if (leaf.token.usmKind && (leaf.parameter >= 0 || leaf.isReached)) {
+      usmKind = std::min(usmKind, *leaf.token.usmKind);
+      returnsTensors &= leaf.isTensor;
+    }
+  }
+}
+
+const Leaf *Arguments::leadingCapture() const {
+  if (hasArrays)
+    return nullptr;
+  const Leaf *leader = nullptr;
+  for (const Leaf &leaf : leaves) {
+    if (!leaf.isReached || !leaf.array)
+      continue;
+    // A CPU device can take NumPy's arrays beside its own.
+    if (!leaf.token.isNumPy)
+      return &leaf;
+    leader = leader ? leader : &leaf;
+  }
+  return leader;
+}
+
+void Arguments::followCaptures() {
+  if (const Leaf *leader = leadingCapture())
+    follow(*leader);
 }
 
 std::string Arguments::nameOf(int parameter, py::handle value) const {

@@ -42,6 +42,8 @@ public:
 
   std::pmr::vector<py::object> values{&arena}; ///< One for each parameter.
   Leaves leaves{&arena};
+  /// The objects that a specialization reads from, in its order.
+  std::pmr::vector<py::object> objects{&arena};
 
   // With the placement, these are the dispatch key.
   std::pmr::vector<Token> tokens{&arena};
@@ -58,16 +60,22 @@ public:
 
   /// For a call that has no arrays among its arguments.
   void moveTo(py::handle newQueue);
+  /// The captured array that says where the call runs. Null if an argument does, or none.
+  const Leaf *leadingCapture() const;
+  /// Places the call by that array, once a specialization has been chosen.
+  void followCaptures();
 
 private:
   bool bindPlainly(const RawCall &call);
   void bindInPython(py::handle dispatcher, const RawCall &call);
   void flatten(py::handle value, int parameter, int depth);
   void place();
+  void follow(const Leaf &leader);
   void requireTogether(const Leaf &first, const Leaf &second) const;
   std::string nameOf(int parameter, py::handle value) const;
 
   py::handle function;
+  bool hasArrays = false;
 };
 
 } // namespace dpex::bindings

@@ -12,16 +12,24 @@ constexpr size_t maxEntries = 512;
 constexpr size_t maxStaleEntries = 8;
 /// An entry keeps its constants alive, and a caller may pass a new object each time.
 constexpr size_t maxEntriesForOtherConstants = 16;
+/// Likewise for the functions and strings that objects hold, and for the lengths of lists.
+constexpr size_t maxEntriesForOtherObjects = 32;
 
 } // namespace
 
 CacheEntry::CacheEntry(py::handle specialization, Arguments &arguments)
     : code(&references.keep(specialization).cast<const Specialization &>()),
       placement(arguments.placement), tokens(arguments.tokens.begin(), arguments.tokens.end()) {
-  if (!code->fetchCaptures(arguments.leaves))
+  arguments.objects.clear();
+  if (!code->fetchObjects(arguments) || !code->fetchCaptures(arguments))
     raiseOwn("CompileError", "a captured value changed its type while the function was compiled");
-  for (py::handle constant : arguments.constants)
-    constants.push_back(references.keep(constant));
+  for (py::handle constant : arguments.constants) {
+    auto isIt = [constant](py::handle object) { return object.is(constant); };
+    bool isRead = std::ranges::any_of(arguments.objects, isIt);
+    constants.push_back(isRead ? py::handle() : references.keep(constant));
+  }
+  if (const Leaf *leader = arguments.leadingCapture())
+    capturesDevice = leader->device;
   for (size_t leaf : code->pinnedLeaves())
     pinnedValues.push_back(references.keep(arguments.leaves.at(leaf).value));
   aliasGroups = findAliasGroups(arguments.leaves);
@@ -32,8 +40,14 @@ CacheEntry::CacheEntry(py::handle specialization, Arguments &arguments)
 }
 
 bool CacheEntry::hasKeyOf(const Arguments &arguments) const {
+  auto suits = [](py::handle ours, py::handle given) { return !ours || isSameValue(ours, given); };
   return placement == arguments.placement && std::ranges::equal(tokens, arguments.tokens) &&
-         std::ranges::equal(constants, arguments.constants, isSameValue);
+         std::ranges::equal(constants, arguments.constants, suits);
+}
+
+bool CacheEntry::isPlacedAlike(const Arguments &arguments) const {
+  // The tokens say whether there is such an array. A SYCL queue has a guard.
+  return !capturesDevice || arguments.leadingCapture()->device == capturesDevice;
 }
 
 bool CacheEntry::allowsOverlaps(const Leaves &leaves) const {
@@ -52,12 +66,13 @@ bool CacheEntry::allowsOverlaps(const Leaves &leaves) const {
 }
 
 bool CacheEntry::serves(Arguments &arguments) const {
-  if (!hasKeyOf(arguments) || !code->suitsQueue(arguments.queue) || !code->guardsHold())
+  if (!hasKeyOf(arguments) || !code->suitsQueue(arguments.queue) || !code->guardsHold(arguments) ||
+      !code->fetchObjects(arguments))
     return false;
   Leaves &leaves = arguments.leaves;
   size_t explicitCount = leaves.size();
   auto valueOf = [&](size_t leaf) -> py::handle { return leaves[leaf].value; };
-  if (code->fetchCaptures(leaves) &&
+  if (code->fetchCaptures(arguments) && isPlacedAlike(arguments) &&
       std::ranges::equal(code->pinnedLeaves(), pinnedValues, isSameValue, valueOf) &&
       allowsOverlaps(leaves))
     return true;
@@ -78,17 +93,26 @@ std::shared_ptr<CacheEntry> Cache::find(Arguments &arguments) {
 }
 
 std::shared_ptr<CacheEntry> Cache::add(py::handle specialization, Arguments &arguments) {
+  makeRoomFor(arguments);
   auto added = std::make_shared<CacheEntry>(specialization, arguments);
   added->lastUse = ++uses;
+  entries.push_back(added);
+  return added;
+}
 
+void Cache::makeRoomFor(Arguments &arguments) {
   std::vector<std::shared_ptr<CacheEntry>> all = entries;
   std::vector<std::shared_ptr<CacheEntry>> stale;
   std::vector<std::shared_ptr<CacheEntry>> forOtherConstants;
+  std::vector<std::shared_ptr<CacheEntry>> forOtherObjects;
   for (const std::shared_ptr<CacheEntry> &entry : all) {
     if (entry->hasKeyOf(arguments)) {
-      if (!entry->code->suitsQueue(arguments.queue) || !entry->code->guardsHold())
+      if (!entry->code->suitsQueue(arguments.queue) || !entry->code->guardsHold(arguments))
         stale.push_back(entry);
-    } else if (entry->placement == added->placement && entry->tokens == added->tokens) {
+      else if (!entry->code->fetchObjects(arguments))
+        forOtherObjects.push_back(entry);
+    } else if (entry->placement == arguments.placement &&
+               std::ranges::equal(entry->tokens, arguments.tokens)) {
       forOtherConstants.push_back(entry);
     }
   }
@@ -96,10 +120,10 @@ std::shared_ptr<CacheEntry> Cache::add(py::handle specialization, Arguments &arg
     evictOldest(stale);
   else if (forOtherConstants.size() >= maxEntriesForOtherConstants)
     evictOldest(forOtherConstants);
+  else if (forOtherObjects.size() >= maxEntriesForOtherObjects)
+    evictOldest(forOtherObjects);
   else if (all.size() >= maxEntries)
     evictOldest(all);
-  entries.push_back(added);
-  return added;
 }
 
 void Cache::evictOldest(std::span<const std::shared_ptr<CacheEntry>> candidates) {

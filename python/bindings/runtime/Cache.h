@@ -24,13 +24,17 @@ public:
 private:
   friend class Cache;
 
+  bool isPlacedAlike(const Arguments &arguments) const;
   bool allowsOverlaps(const Leaves &leaves) const;
 
   References references;
   const Specialization *code;
   Placement placement;
   std::vector<Token> tokens;
+  /// Null for an object that the code reads from. Only its class counts, which the code checks.
   std::vector<py::handle> constants;
+  /// Of the dpex.ndarray in an object that says where the call runs, if there is one.
+  const runtime::Device *capturesDevice = nullptr;
   std::vector<py::handle> pinnedValues;
   std::vector<int> aliasGroups;
   bool expectsOverlap = false;
@@ -47,6 +51,7 @@ public:
   int traverse(visitproc visit, void *context) const;
 
 private:
+  void makeRoomFor(Arguments &arguments);
   void evictOldest(std::span<const std::shared_ptr<CacheEntry>> candidates);
 
   std::vector<std::shared_ptr<CacheEntry>> entries;

@@ -2,9 +2,14 @@
 #ifndef DPEX_BINDINGS_RUNTIME_GUARDS_H
 #define DPEX_BINDINGS_RUNTIME_GUARDS_H
 
+#include "Arguments.h"
 #include "Support.h"
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace dpex::bindings {
 
@@ -33,18 +38,40 @@ public:
   Source(const py::tuple &description, References &references);
 
   /// Null if there is nothing there.
-  py::object fetch() const;
+  py::object fetch(const Arguments &arguments) const;
+  /// Whether the holder is one of the call's objects.
+  bool isRelative() const { return !holder; }
+  /// Whether each fetch may make a new value.
+  bool isComputed() const { return access == Access::Call; }
   /// How a message refers to the value.
   std::string name() const;
+  std::string nameAsCapture() const;
 
 private:
   friend class Guard;
-  enum class Access : uint8_t { Item, Absent, Attribute, Cell, Length, Keys };
+  enum class Access : uint8_t {
+    Item,
+    Absent,
+    Attribute,
+    Cell,
+    Length,
+    Keys,
+    Leaf,
+    Itself,
+    Stored,
+    Missing,
+    Own,
+    Unshadowed,
+    Inherited,
+    Call,
+    Address
+  };
 
-  PyObject *read() const;
+  PyObject *read(PyObject *from) const;
 
   Access access = Access::Item;
-  py::handle holder;
+  py::handle holder; ///< Null if `number` stands for it.
+  size_t number = 0; ///< Of an object, or of a leaf.
   py::handle key;
 };
 
@@ -53,11 +80,38 @@ public:
   /// From (kind, holder, key, expected).
   Guard(const py::tuple &description, References &references);
 
-  bool holds() const;
+  bool holds(const Arguments &arguments) const;
+  const Source &place() const { return source; }
 
 private:
   Source source;
   py::handle expected;
+};
+
+/// The objects that code reads from. It is right for any others of the same classes, provided that
+/// the same ones among them are identical.
+class ObjectPlan {
+public:
+  /// From (kind, holder, key, class, first) for each.
+  ObjectPlan(const py::iterable &descriptions, References &references);
+
+  bool isEmpty() const { return steps.empty(); }
+  /// Fills the arguments' objects. False if they are not what the code was compiled for.
+  bool fetch(Arguments &arguments) const;
+  /// The place of a fetched object that now has another, or null.
+  const Source *findReplaced(const Arguments &arguments) const;
+
+private:
+  struct Step {
+    Source source;
+    py::handle type;
+    std::optional<size_t> first; ///< The first that is the same object, if identity matters.
+  };
+
+  bool areDistinct(Arguments &arguments) const;
+
+  std::vector<Step> steps;
+  std::vector<size_t> distinct;
 };
 
 } // namespace dpex::bindings

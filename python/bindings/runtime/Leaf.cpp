@@ -3,10 +3,13 @@
 #include "Arrays.h"
 #include "Errors.h"
 #include "Usm.h"
+#include "dpex/runtime/Registry.h"
+#include "dpex/runtime/Settings.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace dpex::bindings {
@@ -94,6 +97,8 @@ Token scalarToken(ptrdiff_t typeNumber, bool isNumPy) {
   return {.kind = Kind::Scalar, .typeNumber = static_cast<uint8_t>(typeNumber), .isNumPy = isNumPy};
 }
 
+bool isStructured(PyObject *array) { return PyDataType_HASFIELDS(PyArray_DESCR(asArray(array))); }
+
 Token describeOther(PyObject *value) {
   if (PyLong_CheckExact(value)) {
     int overflow = 0;
@@ -110,7 +115,7 @@ Token describeOther(PyObject *value) {
     return scalarToken(NPY_CDOUBLE, false);
   if (auto *found = std::ranges::find(scalarTypes, Py_TYPE(value)); found != scalarTypes.end())
     return scalarToken(found - scalarTypes.begin(), true);
-  if (PyArray_Check(value))
+  if (PyArray_Check(value) && !isStructured(value))
     throw Refusal(std::string("is a ") + Py_TYPE(value)->tp_name +
                   ", and subclasses of numpy.ndarray are not supported. Pass numpy.asarray(x) if "
                   "plain array arithmetic is what you mean.");
@@ -128,6 +133,28 @@ std::pair<intptr_t, intptr_t> byteRange(PyArrayObject *array) {
     (reach < 0 ? low : high) += reach;
   }
   return {low, high};
+}
+
+/// Whether the arrays step in multiples of one period, and keep to different parts of it. Two
+/// fields of a structured array do.
+bool areInterleaved(PyArrayObject *first, PyArrayObject *second) {
+  npy_intp period = 0;
+  for (PyArrayObject *array : {first, second})
+    for (int axis = 0; axis < PyArray_NDIM(array); ++axis)
+      if (PyArray_DIM(array, axis) > 1)
+        period = std::gcd(period, PyArray_STRIDE(array, axis));
+  if (period == 0)
+    return false;
+  intptr_t gap = reinterpret_cast<intptr_t>(PyArray_DATA(second)) -
+                 reinterpret_cast<intptr_t>(PyArray_DATA(first));
+  intptr_t phase = ((gap % period) + period) % period;
+  return phase >= PyArray_ITEMSIZE(first) && period - phase >= PyArray_ITEMSIZE(second);
+}
+
+/// The best that takes NumPy arrays in place. The host always does.
+runtime::Device &bestDeviceForNumPy() {
+  static runtime::Device &best = runtime::selectDevice("cpu");
+  return best;
 }
 
 const Token &tokenOf(const Leaf &leaf, Kind kind) {
@@ -160,7 +187,10 @@ py::list listStrideRanks(const Token &token) {
 void bindLeafClass(py::module_ &module) {
   static constexpr std::array kindNames{"array", "scalar", "constant"};
   static constexpr std::array layoutNames{"C", "F", "strided"};
+  py::class_<Token> tokenClass(module, "Token", py::is_final());
   py::class_<Leaf>(module, "Leaf", py::is_final())
+      .def_property_readonly("token", [](const Leaf &leaf) -> Token { return leaf.token; })
+      .def_property_readonly("device", deviceFor, py::return_value_policy::reference)
       .def_readonly("value", &Leaf::value)
       .def_property_readonly(
           "kind", [](const Leaf &leaf) { return kindNames[static_cast<size_t>(leaf.token.kind)]; })
@@ -208,7 +238,8 @@ void Refusal::report(const std::string &subject) const {
 }
 
 Leaf describe(py::handle value) {
-  if (PyArray_CheckExact(value.ptr()) || Py_IS_TYPE(value.ptr(), memmapType))
+  bool isPlain = PyArray_CheckExact(value.ptr()) || Py_IS_TYPE(value.ptr(), memmapType);
+  if (isPlain && !isStructured(value.ptr()))
     return {describeArray(asArray(value), true), share(value), asArray(value)};
   if (const DeviceArray *array = asDeviceArray(value))
     return {describeArray(asArray(array->layout), false), share(value), asArray(array->layout),
@@ -233,12 +264,22 @@ std::string whereIs(const Leaf &leaf) {
   return leaf.device ? "is on " + leaf.device->spec() : "is a NumPy array";
 }
 
+runtime::Device &deviceFor(const Leaf &leaf) {
+  if (leaf.queue)
+    return deviceForQueue(leaf.queue, UsmKind::Device);
+  if (leaf.device)
+    return *leaf.device;
+  runtime::Device &usual = runtime::defaultDevice();
+  return usual.info().hostAccessible ? usual : bestDeviceForNumPy();
+}
+
 bool mayOverlap(const Leaf &first, const Leaf &second) {
   if (!first.array || !second.array)
     return false;
   auto [firstLow, firstHigh] = byteRange(first.array);
   auto [secondLow, secondHigh] = byteRange(second.array);
-  return firstLow < secondHigh && secondLow < firstHigh;
+  return firstLow < secondHigh && secondLow < firstHigh &&
+         !areInterleaved(first.array, second.array);
 }
 
 std::vector<int> findAliasGroups(std::span<const Leaf> leaves) {

@@ -17,10 +17,10 @@
 
 namespace dpex::bindings {
 
-enum class Kind : uint8_t { Array, Scalar, Constant, Tuple, NamedTuple, List, Dict };
+enum class Kind : uint8_t { Array, Scalar, Constant, Tuple, NamedTuple };
 enum class Layout : uint8_t { C, F, Strided };
 
-/// The part of a dispatch key that stands for a leaf or a container.
+/// The part of a dispatch key that stands for a leaf or a tuple.
 struct Token {
   Kind kind = Kind::Constant;
   uint8_t typeNumber = 0; ///< NumPy's. For a Python scalar, that of its slot.
@@ -31,7 +31,7 @@ struct Token {
   bool isWritable = false;
   bool isSelfOverlapping = false;
   std::optional<runtime::UsmKind> usmKind = std::nullopt;
-  /// An array's has a bit for each axis of extent 1. A container's is its length.
+  /// An array's has a bit for each axis of extent 1. A tuple's is its length.
   uint64_t detail = 0;
   /// For each axis of a strided array, how many have a stride that is not zero and no longer.
   std::array<uint8_t, 16> strideRanks{};
@@ -45,6 +45,7 @@ struct Leaf {
   PyArrayObject *array = nullptr;    ///< The value, or the layout of a device's array.
   runtime::Device *device = nullptr; ///< A dpex.ndarray's.
   int parameter = -1;                ///< The one that it came in, unless it was captured.
+  bool isReached = false;            ///< It was captured from an object among the arguments.
 
   // Only for an array in SYCL's memory.
   py::object queue = py::object();
@@ -67,13 +68,16 @@ private:
   bool isOverflow;
 };
 
-/// Throws a Refusal. A container is a constant here.
+/// Throws a Refusal. A container or a structured array is a constant here.
 Leaf describe(py::handle value);
 
 /// Completes a sentence about an array, as in "is a NumPy array".
 std::string whereIs(const Leaf &leaf);
 
-/// Whether two arrays' byte ranges overlap. False for other leaves.
+/// Where a call runs if its first array is this one.
+runtime::Device &deviceFor(const Leaf &leaf);
+
+/// Whether two arrays may share a byte. False for other leaves.
 bool mayOverlap(const Leaf &first, const Leaf &second);
 
 constexpr int noAliasGroup = -1;

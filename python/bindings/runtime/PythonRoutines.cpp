@@ -40,8 +40,9 @@ int64_t PythonRoutines::run(std::string_view name, const char *text, const DpexS
     return 0;
   }
   if (!server)
-    server = py::module_::import("dpex._host_calls")
-                 .attr("Server")(makeFetch(device), makeStore(device));
+    server =
+        py::module_::import("dpex._host_calls")
+            .attr("Server")(makeFetch(device), makeStore(device), py::cpp_function(findChange));
   return server(text, address).cast<int64_t>();
 }
 

@@ -7,19 +7,27 @@
 #include "dpex/runtime/Device.h"
 
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <string_view>
+#include <utility>
 
 namespace dpex::bindings {
 
 /// Serves one call. Running and destroying it need the GIL.
 class PythonRoutines {
 public:
-  explicit PythonRoutines(runtime::Device &device) : device(device) {}
+  /// Names something that is no longer what the call read when it began, or gives nothing.
+  using FindChange = std::function<std::string()>;
+
+  PythonRoutines(runtime::Device &device, FindChange findChange)
+      : device(device), findChange(std::move(findChange)) {}
 
   int64_t run(std::string_view name, const char *text, const DpexSlot *operands);
 
 private:
   runtime::Device &device;
+  FindChange findChange;
   py::object server; ///< Holds a host_call's results until compiled code has memory for them.
 };
 

@@ -17,8 +17,9 @@ namespace {
 using Form = ResultNode::Form;
 
 Form parseForm(const std::string &name) {
-  constexpr std::array<std::string_view, 8> names{"constant", "argument", "scalar", "array",
-                                                  "tuple",    "list",     "call",   "same"};
+  constexpr std::array<std::string_view, 12> names{"constant", "argument", "scalar", "array",
+                                                   "tuple",    "list",     "call",   "same",
+                                                   "object",   "number",   "keep",   "kept"};
   const auto *found = std::ranges::find(names, name);
   if (found == names.end())
     throw py::value_error("'" + name + "' is no kind of result");
@@ -60,7 +61,7 @@ class Builder {
 public:
   Builder(const DpexSlot *slots, Arguments &arguments, runtime::Call &call)
       : slots(slots), arguments(arguments), call(call), arrays(arguments.memory()),
-        taken(arguments.memory()) {}
+        kept(arguments.memory()), taken(arguments.memory()) {}
 
   py::object build(const ResultNode &node);
 
@@ -98,6 +99,7 @@ private:
   Arguments &arguments;
   runtime::Call &call;
   std::pmr::vector<py::object> arrays;
+  std::pmr::vector<py::object> kept;
   std::pmr::vector<Taken> taken;
 };
 
@@ -107,6 +109,10 @@ py::object Builder::build(const ResultNode &node) {
     return share(node.object);
   case Form::Argument:
     return arguments.leaves.at(node.number).value;
+  case Form::Object:
+    return arguments.objects.at(node.number);
+  case Form::Number:
+    return buildNumPyScalar(asDtype(node.object));
   case Form::Scalar: {
     if (node.isPythonScalar)
       return buildPythonScalar(asDtype(node.object)->type_num);
@@ -121,6 +127,10 @@ py::object Builder::build(const ResultNode &node) {
     return py::list(buildChildren(node));
   case Form::Call:
     return checked(PyObject_CallObject(node.object.ptr(), buildChildren(node).ptr()));
+  case Form::Keep:
+    return kept.emplace_back(build(node.children.at(0)));
+  case Form::Kept:
+    return kept.at(node.number);
   case Form::Same:
     break;
   }
@@ -252,8 +262,11 @@ ResultNode ResultPlan::parse(py::handle tree, References &references) {
     node.object = references.keep(first);
     break;
   case Form::Argument:
+  case Form::Object:
+  case Form::Kept:
     node.number = first.cast<size_t>();
     break;
+  case Form::Number:
   case Form::Scalar:
     node.object = references.keep(parseDtype(first));
     node.isPythonScalar =
@@ -278,6 +291,7 @@ ResultNode ResultPlan::parse(py::handle tree, References &references) {
     [[fallthrough]];
   case Form::Tuple:
   case Form::List:
+  case Form::Keep:
     for (py::handle child : first)
       node.children.push_back(parse(child, references));
     break;

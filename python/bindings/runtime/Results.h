@@ -19,11 +19,24 @@ struct ArgumentBuffer : runtime::Buffer {
 };
 
 struct ResultNode {
-  enum class Form : uint8_t { Constant, Argument, Scalar, Array, Tuple, List, Call, Same };
+  enum class Form : uint8_t {
+    Constant,
+    Argument,
+    Scalar,
+    Array,
+    Tuple,
+    List,
+    Call,
+    Same,
+    Object,
+    Number,
+    Keep,
+    Kept
+  };
 
   Form form = Form::Constant;
   py::handle object; ///< The constant, the callable, or the dtype of a scalar or an array.
-  size_t number = 0; ///< The leaf, the rank, or the earlier array.
+  size_t number = 0; ///< The leaf, the object, the rank, or the earlier array or value.
   bool isPythonScalar = false;
   bool mayBeArgument = false;
   // For a call on a SYCL queue, where they are not the call's own.

@@ -87,38 +87,45 @@ void enableGarbageCollection(PyHeapTypeObject *heapType) {
 } // namespace
 
 Specialization::Specialization(py::handle module, const py::iterable &pinned,
-                               const py::iterable &guards, const py::iterable &captures,
-                               const py::iterable &written, py::handle result, bool mayFail)
+                               const py::iterable &objects, const py::iterable &guards,
+                               const py::iterable &captures, const py::iterable &written,
+                               py::handle result, bool mayFail)
     : module(&references.keep(module).cast<LoadedModule &>()), pinned(parseIndices(pinned)),
-      written(parseIndices(written)), result(result, references), mayFail(mayFail) {
-  for (py::handle guard : guards) {
-    py::tuple fields = share(guard);
-    if (fields[0].cast<std::string>() == "queue")
+      written(parseIndices(written)), objects(objects, references), result(result, references),
+      mayFail(mayFail) {
+  for (py::handle description : guards) {
+    py::tuple fields = share(description);
+    if (fields[0].cast<std::string>() == "queue") {
       queue = references.keep(fields[3]);
-    else
-      this->guards.emplace_back(fields, references);
-  }
-  for (py::handle capture : captures) {
-    Source source(share(capture), references);
-    py::object value = source.fetch();
-    if (!value)
-      throw py::value_error(source.name() + " cannot be read");
-    try {
-      Token token = describe(value).token;
-      this->captures.push_back(
-          {source, token, token.kind == Kind::Constant ? references.keep(value) : py::handle()});
-    } catch (const Refusal &refusal) {
-      refusal.report(source.name());
+    } else {
+      Guard guard(fields, references);
+      (guard.place().isRelative() ? guardsOnObjects : this->guards).push_back(guard);
     }
+  }
+  for (py::handle description : captures) {
+    py::tuple fields = share(description);
+    this->captures.push_back(
+        {Source(fields, references), fields[3].cast<Token>(), fields[4].cast<std::string>()});
   }
 }
 
-bool Specialization::guardsHold() const { return std::ranges::all_of(guards, &Guard::holds); }
+bool Specialization::guardsHold(const Arguments &arguments) const {
+  return std::ranges::all_of(guards, [&](const Guard &guard) { return guard.holds(arguments); });
+}
 
-bool Specialization::fetchCaptures(Leaves &leaves) const {
+bool Specialization::fetchObjects(Arguments &arguments) const {
+  return objects.isEmpty() ||
+         (objects.fetch(arguments) && std::ranges::all_of(guardsOnObjects, [&](const Guard &guard) {
+            return guard.holds(arguments);
+          }));
+}
+
+bool Specialization::fetchCaptures(Arguments &arguments) const {
+  Leaves &leaves = arguments.leaves;
+  leaves.reserve(leaves.size() + captures.size());
   for (const Capture &capture : captures) {
-    py::object value = capture.source.fetch();
-    if (!value || (capture.constant && !isSameValue(value, capture.constant)))
+    py::object value = capture.source.fetch(arguments);
+    if (!value)
       return false;
     try {
       leaves.push_back(describe(value));
@@ -126,10 +133,29 @@ bool Specialization::fetchCaptures(Leaves &leaves) const {
       // Tracing again reports it, with the line that reads it.
       return false;
     }
+    leaves.back().isReached = !capture.path.empty();
     if (leaves.back().token != capture.token || !suitsQueue(leaves.back().queue))
       return false;
   }
   return true;
+}
+
+std::string Specialization::findChange(const Arguments &arguments) const {
+  if (const Source *source = objects.findReplaced(arguments))
+    return source->name();
+  for (const std::vector<Guard> *group : {&guards, &guardsOnObjects})
+    for (const Guard &guard : *group)
+      if (!guard.holds(arguments))
+        return guard.place().name();
+  auto leaves = std::span(arguments.leaves).last(captures.size());
+  for (size_t k = 0; k < captures.size(); ++k) {
+    if (captures[k].source.isComputed())
+      continue;
+    py::object now = captures[k].source.fetch(arguments);
+    if (!now || !isSameValue(now, leaves[k].value))
+      return captures[k].source.name();
+  }
+  return "";
 }
 
 void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const {
@@ -142,12 +168,12 @@ void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const 
     if (leaf.queue) {
       if (arguments.queue && !leaf.queue.equal(arguments.queue))
         raiseOwn("ExecutionQueueInferenceError",
-                 captures[k].source.name() + " " + whereIs(leaf) + ", but the call runs on " +
+                 captures[k].name() + " " + whereIs(leaf) + ", but the call runs on " +
                      usmModule().attr("describe_queue")(arguments.queue).cast<std::string>() +
                      ". Move one with x.to_device(queue).");
     } else if (leaf.device ? leaf.device != &device : !device.info().hostAccessible) {
       raiseOwn("PlacementError",
-               captures[k].source.name() + " " + whereIs(leaf) + ", but the call runs on " +
+               captures[k].name() + " " + whereIs(leaf) + ", but the call runs on " +
                    (arguments.queue
                         ? "a SYCL queue. Move it with dpnp.asarray(x)."
                         : device.spec() + ". Move it with dpex.asarray(x, device=...)."));
@@ -156,6 +182,8 @@ void Specialization::checkPlacementOfCaptures(const Arguments &arguments) const 
 }
 
 py::object Specialization::run(Arguments &arguments) const {
+  if (!objects.isEmpty())
+    arguments.followCaptures();
   if (queue && !arguments.queue)
     arguments.moveTo(queue);
   checkPlacementOfCaptures(arguments);
@@ -184,7 +212,7 @@ py::object Specialization::run(Arguments &arguments) const {
   Slots results(result.slotCount(), arguments.memory());
 
   runtime::Device &device = *arguments.placement.device;
-  PythonRoutines python(device);
+  PythonRoutines python(device, [&] { return findChange(arguments); });
   Generators generators(device);
   std::optional<WithoutGil> scope;
   auto isInterrupted = [&scope] {
@@ -214,10 +242,11 @@ void bindSpecialization(py::module_ &module) {
   bindLoadedModule(module);
   py::class_<Specialization>(module, "Specialization", py::is_final(),
                              py::custom_type_setup(enableGarbageCollection))
-      .def(py::init<py::handle, py::iterable, py::iterable, py::iterable, py::iterable, py::handle,
-                    bool>(),
-           py::arg("module"), py::kw_only(), py::arg("pinned"), py::arg("guards"),
-           py::arg("captures"), py::arg("written"), py::arg("result"), py::arg("may_fail"));
+      .def(py::init<py::handle, py::iterable, py::iterable, py::iterable, py::iterable,
+                    py::iterable, py::handle, bool>(),
+           py::arg("module"), py::kw_only(), py::arg("pinned"), py::arg("objects"),
+           py::arg("guards"), py::arg("captures"), py::arg("written"), py::arg("result"),
+           py::arg("may_fail"));
 }
 
 } // namespace dpex::bindings

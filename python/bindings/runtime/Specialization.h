@@ -7,21 +7,25 @@
 #include "LoadedModule.h"
 #include "Results.h"
 
+#include <string>
 #include <vector>
 
 namespace dpex::bindings {
 
 class Specialization {
 public:
-  Specialization(py::handle module, const py::iterable &pinned, const py::iterable &guards,
-                 const py::iterable &captures, const py::iterable &written, py::handle result,
-                 bool mayFail);
+  Specialization(py::handle module, const py::iterable &pinned, const py::iterable &objects,
+                 const py::iterable &guards, const py::iterable &captures,
+                 const py::iterable &written, py::handle result, bool mayFail);
 
-  bool guardsHold() const;
+  /// Only those that are the same for all calls.
+  bool guardsHold(const Arguments &arguments) const;
+  /// Fills the arguments' objects, and checks the guards on them.
+  bool fetchObjects(Arguments &arguments) const;
   /// Null stands for no queue.
   bool suitsQueue(py::handle other) const { return !queue || !other || queue.equal(other); }
   /// Appends the captured values. False if one is no longer what the code was compiled for.
-  bool fetchCaptures(Leaves &leaves) const;
+  bool fetchCaptures(Arguments &arguments) const;
   /// The captures must have been fetched into the arguments' leaves.
   py::object run(Arguments &arguments) const;
 
@@ -33,16 +37,22 @@ private:
   struct Capture {
     Source source;
     Token token;
-    py::handle constant; ///< Null unless it is one.
+    std::string path; ///< As in `self.x`. Empty unless it starts at an argument.
+
+    std::string name() const { return path.empty() ? source.nameAsCapture() : "`" + path + "`"; }
   };
 
   void checkPlacementOfCaptures(const Arguments &arguments) const;
+  /// Names something that is no longer what a running call read when it began, or gives nothing.
+  std::string findChange(const Arguments &arguments) const;
 
   References references;
   LoadedModule *module;
   std::vector<size_t> pinned;
   std::vector<size_t> written;
+  ObjectPlan objects;
   std::vector<Guard> guards;
+  std::vector<Guard> guardsOnObjects;
   /// The one SYCL queue that the code is right for, if any. Calls without arrays go there.
   py::handle queue;
   std::vector<Capture> captures;

@@ -48,6 +48,8 @@ class AssumedInputs(Inputs):
         The builder's.
     """
 
+    is_frozen = True
+
     def __init__(self, types: Sequence[Type], count: int, assumed: Assumptions, *rest: Any) -> None:
         """`types` has one for each leaf of the first `count` arguments. The others are fixed."""
         super().__init__(*rest)

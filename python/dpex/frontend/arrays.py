@@ -10,11 +10,11 @@ import numpy as np
 
 from . import integers
 from .builder import Bit, active, compute, emit, inside, new_block, terminate
-from .checks import check
+from .checks import check, refuse
 from .integers import Int, value_of, values_of
 from .ir import BUFFER, Part, Value
 from .overloads import NumPyOperators
-from .scalars import FLOAT16, DType, Number, Scalar, cast, part_type, reinterpret
+from .scalars import FLOAT16, DType, Number, Scalar, cast, part_dtype, part_type, reinterpret
 
 type Shape = tuple[Int, ...]
 type Point = tuple[Int, ...]
@@ -42,12 +42,21 @@ class Root:
     strides: tuple[Int, ...]
     order: Order  # it decides only results' layouts
     guessed: bool = False  # NumPy's array may have another order: see `layouts`
+    piece: int = 0  # if not 0, the strides count pieces of this many bytes: see `packed`
+
+    def require_aligned(self) -> None:
+        if self.piece:
+            refuse(
+                "this is not supported for a field that its structured dtype does not align",
+                "Use a `.copy()` of the field, or make the dtype with `align=True`.",
+            )
 
     @property
     def type(self) -> str:
         return f"<{len(self.sizes)}, {element_type(self.dtype)}>"
 
     def view(self) -> Value:
+        self.require_aligned()
         sizes, strides = values_of(self.sizes), values_of(self.strides)
         parts = self.buffer, "[", value_of(self.offset), "] sizes(", sizes, ") strides(", strides
         return compute("view", "array.view", *parts, f") : {self.type}", hoist=True)
@@ -90,11 +99,13 @@ class Array(NumPyOperators):
     @property
     def strides(self) -> tuple[Int, ...]:
         """In elements."""
+        self.root.require_aligned()
         return tuple(_dot(step, self.root.strides) for step in self.steps)
 
     @property
     def offset(self) -> Int:
         """Bytes from the start of the buffer to the first element."""
+        self.root.require_aligned()
         return self.root.offset + _dot(self.origin, self.root.strides) * self.dtype.itemsize
 
     @property
@@ -113,6 +124,8 @@ class Array(NumPyOperators):
 
     def is_dense(self, order: Order) -> bool:
         """Whether the elements are known to lie side by side, with the axes in this order."""
+        if self.root.piece:
+            return False
         axes = zip(self.shape, self.strides, dense_strides(self.shape, order), strict=True)
         return all(size == 1 or stride == dense for size, stride, dense in axes)
 
@@ -125,6 +138,8 @@ class Array(NumPyOperators):
 
     def load(self, point: Sequence[Int]) -> Scalar:
         """Read the element at a point that is known to be in range."""
+        if self.root.piece:
+            return self._load_pieces(point)
         type = element_type(self.dtype)
         [value] = emit("array.load", *self._address(point), types=[type])
         if self.dtype == FLOAT16:
@@ -138,12 +153,47 @@ class Array(NumPyOperators):
     def store(self, point: Sequence[Int], element: Scalar) -> None:
         """Write an element of this dtype at a point in range. See `require_writable`."""
         assert element.dtype == self.dtype
+        if self.root.piece:
+            self._store_pieces(point, element)
+            return
         value, type = element.parts[0], element_type(self.dtype)
         if self.dtype == FLOAT16:
             value = reinterpret(element, _HALF_BITS).value
         if self.dtype.kind == "c":
             value = compute(type, "complex.create", element.parts, f" : {type}")
         emit("array.store", value, ", ", *self._address(point))
+
+    def pieces(self) -> Array:
+        """View elements that are not aligned as unsigned pieces, along a new last axis."""
+        old, count = self.root, self.dtype.itemsize // self.root.piece
+        rank = len(old.sizes)
+        layout = (*old.sizes, count), (*old.strides, 1), (*old.order, rank)
+        root = Root(np.dtype(f"u{old.piece}"), old.buffer, old.offset, *layout)
+        steps = *((*step, 0) for step in self.steps), (*(0,) * rank, 1)
+        return Array(root, (*self.shape, count), (*self.origin, 0), steps, self.writable)
+
+    def _load_pieces(self, point: Sequence[Int]) -> Scalar:
+        pieces, half = self.pieces(), part_dtype(self.dtype)
+        bits, count = np.dtype(f"u{half.itemsize}"), half.itemsize // self.root.piece
+
+        def part(first: int) -> Scalar:
+            total = cast(pieces.load((*point, first)), bits)
+            for k in range(1, count):
+                total |= cast(pieces.load((*point, first + k)), bits) << 8 * self.root.piece * k
+            return reinterpret(total, half)
+
+        if self.dtype.kind == "c":
+            return Scalar(self.dtype, (part(0).value, part(count).value))
+        return part(0)
+
+    def _store_pieces(self, point: Sequence[Int], element: Scalar) -> None:
+        pieces, half = self.pieces(), part_dtype(self.dtype)
+        bits, count = np.dtype(f"u{half.itemsize}"), half.itemsize // self.root.piece
+        for number, value in enumerate(element.parts):
+            total = reinterpret(Scalar(half, (value,)), bits)
+            for k in range(count):
+                piece = cast(total >> 8 * self.root.piece * k, pieces.dtype)
+                pieces.store((*point, number * count + k), piece)
 
     def update(
         self, point: Sequence[Int], change: Callable[[Scalar], Number], *, fenced: bool = False

@@ -5,37 +5,30 @@ from __future__ import annotations
 import enum
 import inspect
 from dataclasses import dataclass
-from types import BuiltinMethodType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from .._jit import Function
-from . import dpnp_constructors, residence, table
+from . import classes, dpnp_constructors, residence, table
 from .arrays import Array
 from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse
 from .flags import Flags
+from .instances import Instance
 from .iteration import Range
-from .lists import RunTimeList
+from .lists import RunTimeList, note_growth
 from .operators import present
+from .outside import has_instances
 from .scalars import as_python, cast, dtype_of, folded, is_number, python_type
-from .values import Traced, class_of, describe, is_static, type_name
+from .structured import Structured
+from .values import Method, Traced, class_of, describe, is_static, type_name
+
+__all__ = ["IMMUTABLE", "Method", "Property", "as_instance", "get_attribute", "has_attribute"]
 
 # Objects that cannot change, so that nothing read from them needs a guard.
 IMMUTABLE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str, bytes, range, enum.Enum)
-
-
-@dataclass(frozen=True, eq=False)
-class Method(Traced):
-    """A table entry or a function, with its first argument."""
-
-    function: Any
-    receiver: Any
-
-    @property
-    def python_class(self) -> type:  # type: ignore[override]
-        return BuiltinMethodType if isinstance(self.function, table.Entry) else MethodType
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +40,11 @@ class Property:
 
 def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
     owner = present(owner, AttributeError, f"'NoneType' object has no attribute '{name}'")
+    owner = as_instance(owner, inputs)
+    if isinstance(owner, Instance | classes.Super):
+        return classes.read(owner, name)
+    if isinstance(owner, Structured):
+        return owner.attribute(name)
     if isinstance(owner, ModuleType):
         mirrored = table.mirrored(owner, name)
         return _of_object(owner, name, inputs) if mirrored is None else mirrored
@@ -70,7 +68,7 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
     if isinstance(owner, Array) and name == "flags":
         return Flags(owner)
     if isinstance(owner, RunTimeList) and name in owner.METHODS:
-        return Method(table.Entry(name, getattr(RunTimeList, name)), owner)
+        return Method(table.Entry(name, getattr(type(owner), name)), owner)
     if not hasattr(class_of(owner), name):
         fail(AttributeError, "'{}' object has no attribute '{}'", type_name(owner), name)
     if isinstance(owner, Array) or (is_number(owner) and not python_type(owner)):
@@ -83,13 +81,24 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
         whole = dtype_of(owner).kind in "bi"
         number = cast(owner, np.dtype(int) if whole else dtype_of(owner))
         return as_python(getattr(number, name))
+    if hasattr(type(owner), "_make") and not hasattr(tuple, name):
+        return classes.read_of_named_tuple(owner, name)
+    if type(owner) is list and name in ("append", "extend"):
+        note_growth(owner)
     base = tuple if isinstance(owner, tuple) else class_of(owner)
     if (entry := table.find(getattr(base, name, None))) is not None:
         return Method(entry, owner)
     refuse(f"the attribute `{name}` of {describe(owner)} is not supported")
 
 
+def as_instance(owner: Any, inputs: Inputs) -> Any:
+    """See that an object which came as a constant is one with any other that is the same."""
+    return inputs.adopt(owner) if has_instances(type(owner)) else owner
+
+
 def has_attribute(owner: Any, name: str, inputs: Inputs) -> bool:
+    if isinstance(owner := as_instance(owner, inputs), Instance):
+        return classes.has(owner, name)
     if isinstance(owner, Traced) and owner.python_class not in (list, range):
         refuse(f"asking for the attributes of {describe(owner)} is not supported")
     if _residences_for(owner, name):
@@ -147,7 +156,7 @@ def _of_object(owner: Any, name: str, inputs: Inputs) -> Any:
         if hasattr(owner, "__dict__"):
             inputs.guard("absent", vars(owner), name)
         return Method(found, owner)
-    stored = MemberDescriptorType, FunctionType, Function, staticmethod
+    stored = MemberDescriptorType, FunctionType, Function, staticmethod, classmethod
     missing = object()
     if inspect.getattr_static(owner, name, missing) is missing or not hasattr(owner, name):
         refuse(f"{describe(owner)} has no stored attribute `{name}`")

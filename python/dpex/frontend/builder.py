@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -31,8 +31,12 @@ class Builder:
         self.boundscheck = options.boundscheck
         self.item: tuple[Any, ...] | None = None  # inside a user's kernel, the global id
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
+        self.pinnable_captures: set[Value] = set()  # such numbers from objects and globals
+        self.steady_captures: set[Value] = set()  # those that the function is not known to assign
         self.run_time_lists: set[Hashable] = set()  # the sites whose lists have a run-time length
-        self.list_sites: dict[int, tuple[Hashable, list[Any]]] = {}  # where each other was made
+        self.list_sites: dict[int, tuple[Hashable, Any]] = {}  # where each other was made
+        self.growth_watchers: dict[int, Callable[[], None]] = {}  # for the caller's lists
+        self.frames: list[Any] = []  # the calls in progress, the innermost last
         self.pools: set[Value] = set()  # the buffers in which such lists keep arrays
         self.pool_writers: set[Op] = set()
         self.kept: set[Value] = set()  # the buffers that they copy from

@@ -15,7 +15,7 @@ import numpy as np
 from .. import _types
 from .._host_calls import host_call
 from .._jit import Function
-from . import distributions, expressions, host_calls, statements, table, text
+from . import classes, distributions, expressions, host_calls, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, checking, located
@@ -69,6 +69,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         return call(callee.function, [callee.receiver, *arguments], keywords, frame)
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
         return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
+    if (meaning := classes.meaning_of(callee, inputs)) is not None:
+        return meaning(*arguments, **keywords)
     if callee is host_call:
         return host_calls.trace_call(arguments, keywords, inputs)
     if isinstance(callee, Closure):
@@ -298,6 +300,7 @@ def inline(closure: Closure, values: Sequence[Any], caller: Frame | None) -> Any
     """Trace a function's body, given a value for each parameter, and give its result."""
     _refuse_recursion(closure, caller)
     definition, frame = closure.definition, Frame(closure, caller)
+    frame.arguments = values
     body = [definition.body] if isinstance(definition, ast.Lambda) else definition.body
     for node in (definition, *own_nodes(body)):
         # These change what a call means even where they never run.

@@ -5,50 +5,29 @@ Each thing read from outside is either guarded, so that a change recompiles, or 
 
 from __future__ import annotations
 
+import dataclasses
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from types import CellType
 from typing import Any
 
 import numpy as np
 
 from .. import _runtime, _types
-from . import integers, residence
+from .._errors import CompileError
+from .._target import Target
+from . import integers, residence, structured
 from .arrays import Array, Root, c_order, dense_strides
 from .builder import active, inside
 from .checks import refuse
 from .ir import BUFFER, INDEX, Value
-from .scalars import Scalar, as_python, part_type
+from .lessons import History, Lessons, Number, Place, start_again
+from .outside import Found, Outside, is_opened, is_tuple
+from .scalars import Scalar, as_python, is_supported, part_type
 from .views import view
 
-type Key = tuple[str, int, object]
-
-_MAX_REMEMBERED = 2**14
-
-
-@dataclass
-class History:
-    """What earlier traces of one function read. A number that changes becomes an argument."""
-
-    seen: dict[Key, str] = field(default_factory=dict)
-    changing: set[Key] = field(default_factory=set)
-
-    def has_changed(self, key: Key, number: object) -> bool:
-        # Holders are not kept alive. If an id is reused, a number is passed where it need not be.
-        if self.seen.setdefault(key, repr(number)) != repr(number):
-            self.changing.add(key)
-        return key in self.changing
-
-    def trim(self) -> None:
-        if len(self.seen) > _MAX_REMEMBERED:
-            self.seen.clear()
-            self.changing.clear()
-
-
-def _is_container(value: object) -> bool:
-    named = isinstance(value, tuple) and hasattr(value, "_make")
-    return named or type(value) in (tuple, list, dict)
+type Source = tuple[str, object, object]
+"""A kind of access, a holder and a key, as `_runtime.Specialization` takes them."""
 
 
 def _require_watchable(value: object) -> None:
@@ -57,13 +36,6 @@ def _require_watchable(value: object) -> None:
         if isinstance(value, base) and type(value) is not base:
             message = f"`{type(value).__name__}`, a subclass of {base.__name__}, is not supported"
             refuse(message, f"Convert it with `{base.__name__}(x)` outside the function.")
-
-
-def _rebuild(container: Any, convert: Callable[[Any, Any], Any]) -> Any:
-    if isinstance(container, dict):
-        return {key: convert(key, item) for key, item in container.items()}
-    items = [convert(position, item) for position, item in enumerate(container)]
-    return getattr(type(container), "_make", type(container))(items)
 
 
 def _as_numpy_names_it(value: Any) -> Any:
@@ -85,104 +57,217 @@ def _is_array(value: object) -> bool:
         return False
 
 
-class Inputs:
-    """The slots of one trace, and the conditions under which it holds."""
+def _fits_a_slot(value: object) -> bool:
+    if isinstance(value, np.number | np.bool):
+        return type(value) is value.dtype.type and is_supported(value.dtype)
+    return type(value) in (bool, float, complex) or (type(value) is int and integers.fits(value))
 
-    def __init__(self, pinned: set[int], pinned_captures: set[Key], history: History) -> None:
+
+def _place(kind: str, holder: object, key: object) -> Place:
+    return kind, holder.place if isinstance(holder, Found) else id(holder), key
+
+
+def _source(kind: str, holder: object, key: object) -> Source:
+    return kind, holder.number if isinstance(holder, Found) else holder, key
+
+
+def _label(kind: str, holder: object, key: object) -> str:
+    if not isinstance(holder, Found):
+        return key if isinstance(key, str) else "a captured value"
+    if kind == "item":
+        return f"{holder.label}[{key!r}]"
+    return f"{holder.label}.{key}" if isinstance(key, str) else holder.label
+
+
+def _is_in_argument(holder: object) -> bool:
+    return isinstance(holder, Found) and holder.in_argument
+
+
+class Inputs:
+    """The slots of one trace, and the conditions under which it holds.
+
+    A holder is a real object, which is the same for all calls, or one that was `Found`.
+    """
+
+    is_frozen = False
+    """Whether what is read now is compiled in for ever, as in a module that dpexc builds."""
+
+    def __init__(self, lessons: Lessons, history: History, names: Sequence[str]) -> None:
         self.leaves: list[_runtime.Leaf] = []
         self.values: list[Any] = []  # the traced value of each leaf
         self.slots: list[Value] = []
-        self.guards: dict[Key, tuple[str, object, object, object]] = {}
-        self.captures: list[tuple[str, object, object]] = []
-        self.pinned = pinned
-        self._pinned_captures = pinned_captures
-        self._history = history
-        self._read: dict[Key, Any] = {}
-        self._containers: dict[int, Any] = {}
-        residence.begin(self.guards, pinned_captures)
+        self.guards: dict[Place, tuple[str, object, object, object]] = {}
+        self.captures: list[tuple[str, object, object, _runtime.Token, str]] = []
+        self.numbers: dict[int, Number] = {}  # by leaf
+        self.argument_leaves = 0
+        self.placing: list[_runtime.Leaf] = []  # the arrays in the arguments, and in their objects
+        self.lessons = lessons
+        self.history = history
+        self.outside = Outside(self)
+        self._names = names
+        self._read: dict[Place, Any] = {}
+        self._array_sources: dict[int, Source] = {}
+        self._has_array_arguments = False
+        residence.begin(self.guards, lessons.needed)
 
     def arguments(self, values: Sequence[Any], leaves: Sequence[_runtime.Leaf]) -> list[Any]:
         if any(leaf.queue is not None for leaf in leaves):
             residence.use_default_dtypes()
-        remaining: Iterator[_runtime.Leaf] = iter(leaves)
+        # All come first, for a hidden argument is numbered after the explicit ones.
+        for leaf in leaves:
+            self._add(leaf, ("leaf", len(self.leaves), None))
+        self.argument_leaves = len(leaves)
+        self.placing = [leaf for leaf in leaves if leaf.kind == "array"]
+        self._has_array_arguments = bool(self.placing)
+        numbers = iter(range(len(leaves)))
+        return [
+            self._argument(x, name, numbers) for x, name in zip(values, self._names, strict=False)
+        ]
 
-        def convert(_: object, value: Any) -> Any:
-            named_keys = not isinstance(value, dict) or all(type(key) is str for key in value)
-            if _is_container(value) and named_keys:
-                return _rebuild(value, convert)
-            return self._add(next(remaining))
-
-        converted = [convert(None, value) for value in values]
-        # Only now, for a hidden argument is numbered after all the explicit ones.
-        return [self._open_constants(value) for value in converted]
-
-    def _open_constants(self, value: Any) -> Any:
-        if any(value is leaf for leaf in self.values):
-            return self._contents(value) if _is_container(value) else value
-        return _rebuild(value, lambda _, item: self._open_constants(item))
+    def _argument(self, value: Any, label: str, numbers: Iterator[int]) -> Any:
+        if is_tuple(value):
+            items = [self._argument(x, f"{label}[{k}]", numbers) for k, x in enumerate(value)]
+            return getattr(type(value), "_make", tuple)(items)
+        source = "leaf", (number := next(numbers)), None
+        if self.leaves[number].kind != "constant" or not is_opened(value):
+            return self.values[number]
+        found = Found(self, value, len(self.outside.plan), source, label, in_argument=True)
+        return self.outside.open(source, found)
 
     def item(self, holder: Any, key: object) -> Any:
-        return self._capture("item", holder, key, holder[key])
+        return self.capture("item", holder, key, holder[key])
 
     def attribute(self, holder: object, name: str) -> Any:
-        return self._capture("attribute", holder, name, getattr(holder, name))
+        return self.capture("attribute", holder, name, getattr(holder, name))
 
     def cell(self, cell: CellType) -> Any:
-        return self._capture("cell", cell, None, cell.cell_contents)
+        return self.capture("cell", cell, None, cell.cell_contents)
+
+    def adopt(self, value: object) -> Any:
+        """Give what stands for an object that is compiled in, as a dict's key is."""
+        return self.capture("itself", value, None, value)
 
     def guard(self, kind: str, holder: object, key: object, expected: object = None) -> None:
-        self.guards[kind, id(holder), key] = kind, holder, key, expected
+        self.guards[_place(kind, holder, key)] = *_source(kind, holder, key), expected
 
     def has(self, namespace: Mapping[str, Any], name: str) -> bool:
         if name not in namespace:
             self.guard("absent", namespace, name)
         return name in namespace
 
-    def _capture(self, kind: str, holder: object, key: object, value: Any) -> Any:
+    def capture(self, kind: str, holder: object, key: object, value: Any) -> Any:
+        """Give the traced value for what a place holds now, and see that later calls agree."""
         _require_watchable(value)
-        place = kind, id(holder), key
+        place = _place(kind, holder, key)
         if place not in self._read:
-            number = type(value) in (bool, float, complex) or isinstance(value, np.number | np.bool)
-            number |= type(value) is int and integers.fits(value)
-            number &= place not in self._pinned_captures
-            if _is_array(value) or (number and self._history.has_changed(place, value)):
-                self._read[place] = self._hidden_argument(kind, holder, key, value)
-            else:
-                self.guard(kind, holder, key, value)
-                convert = self._contents if _is_container(value) else _as_numpy_names_it
-                self._read[place] = convert(value)
+            self._read[place] = self._take(kind, holder, key, value)
         return self._read[place]
 
+    def varying(
+        self, kind: str, holder: Found, key: object, value: Any, places: bool = True
+    ) -> Any:
+        """`capture` an array or an int that is likely to differ in each call."""
+        place = _place(kind, holder, key)
+        if type(value) is int:
+            self.history.changing.add(place)
+        if not places:
+            holder = dataclasses.replace(holder, in_argument=False)
+        return self.capture(kind, holder, key, value)
+
+    def _take(self, kind: str, holder: object, key: object, value: Any) -> Any:
+        place, in_argument = _place(kind, holder, key), _is_in_argument(holder)
+        if _is_array(value) and not structured.is_structured(value):
+            return self._hidden_argument(kind, holder, key, value)
+        if _fits_a_slot(value):
+            changed = self.history.has_changed(place, value)
+            passed = in_argument or changed or place in self.lessons.assigned
+            if passed and not self.is_frozen and not self.lessons.pins(place):
+                if kind != "address":
+                    self.numbers[len(self.leaves)] = Number(place, type(value) is bool, changed)
+                return self._hidden_argument(kind, holder, key, value)
+        elif is_opened(value) and not self._is_steady_tuple(place, value, in_argument):
+            label = _label(kind, holder, key)
+            parent = holder if isinstance(holder, Found) else None
+            found = Found(self, value, len(self.outside.plan), place, label, in_argument, parent)
+            return self.outside.open(_source(kind, holder, key), found)
+        self.guard(kind, holder, key, value)
+        return _as_numpy_names_it(value)
+
+    def _is_steady_tuple(self, place: Place, value: object, in_argument: bool) -> bool:
+        """Whether one guard serves for all of a tuple."""
+        if in_argument or not isinstance(value, tuple) or not all(map(_is_literal, value)):
+            return False
+        if not self.history.has_changed(place, tuple(value)):
+            return True
+        self.history.changing.update(("item", place, k) for k in range(len(value)))
+        return False
+
     def _hidden_argument(self, kind: str, holder: object, key: object, value: Any) -> Any:
+        label = _label(kind, holder, key)
         try:
-            leaf = _runtime.describe(value, str(key))
-        except (TypeError, ValueError) as error:
+            leaf = _runtime.describe(value, label)
+        except (CompileError, TypeError, ValueError) as error:
             refuse(str(error))
-        self.captures.append((kind, holder, key))
-        return self._add(leaf, captured=str(key))
+        path = label if _is_in_argument(holder) else ""
+        if path and leaf.kind == "array":
+            self._follow(leaf)
+        source = _source(kind, holder, key)
+        self.captures.append((*source, leaf.token, path))
+        traced = self._add(leaf, source, captured=label)
+        if leaf.kind == "scalar" and np.dtype(leaf.type).kind in "biu":
+            active().pinnable.discard(self.slots[-1])
+            if len(self.leaves) - 1 in self.numbers:
+                active().pinnable_captures.add(self.slots[-1])
+                if _place(kind, holder, key) not in self.lessons.assigned:
+                    active().steady_captures.add(self.slots[-1])
+        return traced
 
-    def _contents(self, container: Any) -> Any:
-        """Copy a container. The copy is not in the store, so changing it is refused."""
-        if id(container) not in self._containers:
-            self._containers[id(container)] = None
-            if isinstance(container, tuple) and all(_is_literal(item) for item in container):
-                copy = container
-            else:
-                if isinstance(container, dict):
-                    self.guard("keys", container, None, tuple(container))
-                elif isinstance(container, list):
-                    self.guard("length", container, None, len(container))
-                copy = _rebuild(container, lambda key, _: self.item(container, key))
-            self._containers[id(container)] = copy
-        if self._containers[id(container)] is None:
-            refuse("a container that holds itself is not supported")
-        return self._containers[id(container)]
+    def _follow(self, leaf: _runtime.Leaf) -> None:
+        """Trace for the device of an array in an object, if that says where the call runs."""
+        self.placing.append(leaf)
+        lessons = self.lessons
+        if self._has_array_arguments or lessons.device_is_final:
+            return
+        lessons.device, lessons.device_is_final = leaf.device, not is_on_host(leaf)
+        if Target.of(leaf.device) != active().target:
+            start_again()
 
-    def _add(self, leaf: _runtime.Leaf, captured: str | None = None) -> Any:
+    def device_of_objects(self) -> _runtime.Device | None:
+        """Give where the arrays in objects send the call, if they do, as the dispatcher finds."""
+        if self._has_array_arguments or not self.placing:
+            return None
+        return min(self.placing, key=is_on_host).device
+
+    def are_one_array(self, left: Array, right: Array) -> bool | None:
+        """Tell whether two arrays from outside are the same object. None for other arrays."""
+        leaves = [k for x in (left, right) for k, y in enumerate(self.values) if x is y]
+        if len(leaves) != 2 or self.is_frozen:
+            return None
+        if any(self._array_sources[leaf][0] == "call" for leaf in leaves):
+            return None
+        for leaf in leaves:
+            source, value = self._array_sources[leaf], self.leaves[leaf].value
+            found = Found(self, value, len(self.outside.plan), ("leaf", leaf, None), "", False)
+            self.outside.identify(source, found)
+        return self.leaves[leaves[0]].value is self.leaves[leaves[1]].value
+
+    def is_compiled_in(self, place: Place) -> bool:
+        """Whether a number is guarded, though nothing needs its value."""
+        guard = self.guards.get(place)
+        return guard is not None and _fits_a_slot(guard[3]) and place not in self.lessons.needed
+
+    def release(self) -> None:
+        """Let go of the call's values. A trace is full of cycles, which would keep them a while."""
+        self.leaves.clear()
+        self.placing.clear()
+        self.outside.release()
+
+    def _add(self, leaf: _runtime.Leaf, source: Source, captured: str | None = None) -> Any:
         _require_watchable(leaf.value)
         self.leaves.append(leaf)
         with inside(active().prologue):
             if leaf.kind == "array":
+                self._array_sources[len(self.leaves) - 1] = source
                 value = self._array(leaf)
                 if residences := residence.current():
                     residences.note_argument(leaf, value, captured)
@@ -202,7 +287,7 @@ class Inputs:
         dtype = np.dtype(leaf.type)
         type = INDEX if leaf.type is int else part_type(dtype)
         slots = tuple(self._slot(type) for _ in range(2 if dtype.kind == "c" else 1))
-        if len(self.leaves) - 1 in self.pinned:
+        if len(self.leaves) - 1 in self.lessons.pinned:
             return leaf.value
         if dtype.kind in "biu":
             active().pinnable.update(slots)
@@ -233,6 +318,10 @@ class Inputs:
         whole = Array.of(Root(leaf.dtype, buffer, 0, shape, strides, order, tied), leaf.writable)
         axes = enumerate(zip(shape, ranks, strict=True))
         return view(whole, [(n, {axis: 1} if rank or n == 1 else {}) for axis, (n, rank) in axes])
+
+
+def is_on_host(leaf: _runtime.Leaf) -> bool:
+    return isinstance(leaf.value, np.ndarray)
 
 
 def _is_literal(value: object) -> bool:

@@ -6,7 +6,7 @@ program, for they may lie in a branch that never runs. `refuse` is for what dpex
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
@@ -145,6 +145,9 @@ class TooDynamicError(CompileError):
     list_sites: frozenset[Hashable] = frozenset()
     """Where the lists are made that would avoid it, if their length were left to run time."""
 
+    leaves: frozenset[int] = frozenset()
+    """The numbers from outside that would avoid it, if they were compiled in."""
+
 
 @contextmanager
 def blaming(*lists: object) -> Iterator[None]:
@@ -160,25 +163,48 @@ def blaming(*lists: object) -> Iterator[None]:
 class NeedsValues(Exception):  # noqa: N818
     """Trace again, with the values of these arguments compiled in."""
 
-    def __init__(self, leaves: set[int]) -> None:
-        self.leaves = leaves
+    def __init__(self, leaves: Iterable[int]) -> None:
+        self.leaves = frozenset(leaves)
+
+
+def _inputs_of(value: Value | Integer) -> list[Value]:
+    """Give the values from which pure ops compute this one."""
+    seen = {value_of(value) if isinstance(value, Integer) else value}
+    pending = list(seen)
+    inputs = []
+    while pending:
+        current = pending.pop()
+        if current.op is not None and current.op.pure:
+            fresh = set(current.op.operands) - seen
+            seen |= fresh
+            pending.extend(fresh)
+        else:
+            inputs.append(current)
+    return inputs
+
+
+def _leaves_of(inputs: Iterable[Value]) -> frozenset[int]:
+    return frozenset(found.leaf for found in inputs if found.leaf is not None)
 
 
 def request_value(value: Value | Integer | None, message: str, remedy: str = "") -> NoReturn:
-    """Start again knowing a value, if it depends on int and bool arguments alone. Else refuse."""
-    if value is not None:
-        seen = {value_of(value) if isinstance(value, Integer) else value}
-        pending = list(seen)
-        inputs = []
-        while pending:
-            current = pending.pop()
-            if current.op is not None and current.op.pure:
-                fresh = set(current.op.operands) - seen
-                seen |= fresh
-                pending.extend(fresh)
-            else:
-                inputs.append(current)
-        pinnable = active().pinnable
-        if inputs and pinnable.issuperset(inputs):
-            raise NeedsValues({found.leaf for found in inputs if found.leaf is not None})
-    raise TooDynamicError(active().location.report(message, remedy))
+    """Start again knowing a value, if it depends on int and bool arguments alone. Else refuse.
+
+    An attribute such as a count of steps may change at each call, so it is compiled in only if the
+    refusal reaches the top.
+    """
+    builder = active()
+    inputs = [] if value is None else _inputs_of(value)
+    if inputs and builder.pinnable.issuperset(inputs):
+        raise NeedsValues(_leaves_of(inputs))
+    error = TooDynamicError(builder.location.report(message, remedy))
+    if (builder.pinnable | builder.pinnable_captures).issuperset(inputs):
+        error.leaves = _leaves_of(inputs)
+    raise error
+
+
+def prefer_known(number: Int) -> None:
+    """Start again knowing an int, if it depends only on attributes and globals that stay put."""
+    inputs = _inputs_of(number) if isinstance(number, Integer) else []
+    if inputs and active().steady_captures.issuperset(inputs):
+        raise NeedsValues(_leaves_of(inputs))

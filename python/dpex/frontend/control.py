@@ -67,6 +67,12 @@ def undone_if_too_dynamic() -> Iterator[list[TooDynamicError]]:
         errors.append(error)
 
 
+def _changes_structure(place: Place, column: Sequence[Any]) -> bool:
+    if isinstance(place, dict):
+        return len({keys for keys, _ in column}) > 1
+    return isinstance(place, list) and len(set(map(len, column))) > 1
+
+
 class _Join:
     """The forms of all places that differ between some states."""
 
@@ -82,12 +88,10 @@ class _Join:
             if not all(same(entry[key][1], content) for content in column)
         )
         resized = [
-            entry[key][0]
-            for key in changed
-            if isinstance(entry[key][0], list) and len(set(map(len, columns[key]))) > 1
+            entry[key][0] for key in changed if _changes_structure(entry[key][0], columns[key])
         ]
         with blaming(*resized):
-            for key, (place, _) in entry.items():
+            for key, (place, _) in list(entry.items()):  # a form may open more of an object
                 if key in changed:
                     self.forms[key] = place, self._form(place, columns[key], changed, condition)
 

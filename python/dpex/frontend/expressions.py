@@ -90,7 +90,7 @@ def _named_expression(node: ast.NamedExpr, frame: Frame) -> Any:
 
 @_evaluate.register
 def _attribute(node: ast.Attribute, frame: Frame) -> Any:
-    return calls.read_attribute(evaluate(node.value, frame), node.attr, frame)
+    return calls.read_attribute(evaluate(node.value, frame), frame.mangled(node.attr), frame)
 
 
 @_evaluate.register

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
@@ -122,9 +124,20 @@ class Frame:
         self.skipping = track(Cell("a jump", False))  # set by continue, break and return
         self.stopping = track(Cell("a jump", False))  # set by break and return
         self.returned = track(Cell("a jump", False))
+        self.arguments: Sequence[Any] = ()
+        active().frames.append(self)
 
     def locate(self, node: ast.expr | ast.stmt) -> Location:
         return Location(self.closure.source, node, self.closure.name, self.call_site)
+
+    def mangled(self, name: str) -> str:
+        """Give the attribute that a name such as ``__private`` stands for in a class."""
+        if not name.startswith("__") or name.endswith("__"):
+            return name
+        path = self.scope.function.__code__.co_qualname.split(".")
+        owners = [a for a, b in itertools.pairwise(path) if "<locals>" not in (a, b)]
+        owner = owners[-1].lstrip("_") if owners else ""
+        return f"_{owner}{name}" if owner else name
 
     def prune(self, live: Names) -> None:
         """Forget the values that nothing will read, so that control flow need not carry them."""
@@ -143,6 +156,7 @@ class Frame:
         self.result.value = Missing.DEAD
 
     def close(self) -> None:
+        active().frames.remove(self)
         kept = [cell for name, cell in self._own_cells.items() if name in self.names.captured]
         flags = self.result, self.skipping, self.stopping, self.returned
         for cell in (*self._own_cells.values(), *flags):

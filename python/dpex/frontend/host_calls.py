@@ -23,7 +23,7 @@ from .routines import call_routine
 from .scalars import INT64, DType, as_python, boolean, cast, folded, is_number, narrowed, part_type
 from .sharing import may_be_in_a_list
 from .source import find_code
-from .values import definite, describe, is_static, static, type_name
+from .values import Traced, definite, describe, is_static, static, type_name
 
 
 def _constant(value: Any) -> Maker:
@@ -91,6 +91,8 @@ class _Packer:
             return _calling(slice, *map(self.add, (x.start, x.stop, x.step)))
         if isinstance(x, Closure):
             return self._closure(x)
+        if isinstance(x, Traced) and (real := x.as_constant()) is not NotImplemented:
+            return _constant(real)
         if isinstance(x, Method) and callable(x.function) and _is_shared(x.receiver):
             return _constant(MethodType(x.function, x.receiver))
         _refuse_value(x)
@@ -200,7 +202,7 @@ def trace_call(arguments: Sequence[Any], keywords: Mapping[str, Any], inputs: In
         fail(TypeError, "'{}' object is not callable", type_name(function))
     out, packer = map_outputs(_read_output, named.pop("out", None)), _Packer()
     makers = packer.add(function), packer.add((tuple(arguments[1:]), named)), packer.want(out)
-    site = Site(_calling(_packed, *makers), inputs.guards, inputs.captures)
+    site = Site(_calling(_packed, *makers))
     key = inputs._hidden_argument("attribute", site, "key", site.key)
     call_routine("python", "call", key, *packer.operands)
     for array in packer.lent:

@@ -9,6 +9,7 @@ from .arrays import Array
 from .builder import active
 from .checks import refuse
 from .frames import Closure, Frame
+from .instances import Instance
 from .ir import origins
 from .sharing import may_be_in_a_list
 from .state import Cell, Partial, read, write
@@ -25,6 +26,10 @@ def _arrays_in(value: Any) -> Iterator[Array]:
     elif isinstance(value, tuple | list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _arrays_in(item)
+    elif isinstance(value, Instance):
+        yield from _arrays_in(
+            [cell.value for cell in value.cells.values()] if value.is_copy else []
+        )
     elif isinstance(value, Closure):
         yield from _arrays_in(value.defaults)
     elif isinstance(value, Partial | Traced):

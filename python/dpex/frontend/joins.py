@@ -181,7 +181,7 @@ def _kind(value: Any) -> object:
     if is_number(value):
         return "number"
     if isinstance(value, Array):
-        return "array", value.dtype, value.ndim
+        return "array", value.dtype, value.ndim, value.root.piece
     if isinstance(value, tuple | list):
         return type(value), len(value)
     return (dict, tuple(value)) if isinstance(value, dict) else type(value)
@@ -263,6 +263,8 @@ def _array_layout(
 
         return "view", lambda array: (*common(array), array.origin, array.steps), build_view
 
+    if first.root.piece:
+        raise MismatchError(first, arrays[-1])
     order = order_like(first.ndim, *arrays)
     dense = all(array.is_dense(order) for array in arrays)
     guessed = not all(array.has_order(order) for array in arrays)

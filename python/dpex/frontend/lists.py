@@ -9,10 +9,11 @@ from typing import Any
 
 from . import integers, maps, views
 from .arrays import Array, allocate
-from .builder import Bit, active, all_of
+from .builder import Bit, active, all_of, recall
 from .checks import TooDynamicError, check, fail, refuse, refuse_unless, request_value
 from .columns import Arrays, Layout, Numbers, Records
 from .control import loop, repeat, undone_if_too_dynamic, usable
+from .instances import Instance
 from .integers import Int
 from .ir import INDEX, Value
 from .iteration import Indexed, Items, unpack, visit_each
@@ -29,7 +30,7 @@ from .scalars import (
     python_type,
 )
 from .source import Location
-from .state import Cell
+from .state import Cell, Place
 from .subscripts import read_slice
 from .values import (
     ArrayProxy,
@@ -56,6 +57,15 @@ class Contents(Carried):
     storage: Any = None
 
     python_class = list
+
+    @staticmethod
+    def of(numbers: Sequence[Any]) -> Contents:
+        layout = functools.reduce(_joined, map(_layout_of, numbers))
+        assert isinstance(layout, Numbers)
+        storage = allocate((len(numbers),), layout.dtype)
+        for position, number in enumerate(numbers):
+            storage = layout.write(storage, position, number)
+        return Contents(len(numbers), layout, storage)
 
     def stored_as(self, layout: Layout) -> Any:
         return layout.empty() if self.layout is None else layout.adopt(self.storage)
@@ -112,6 +122,46 @@ class _Lists(Arrays):
         return list(map(Numbers(self.dtype, self.python).unpacked, super().unpacked(arrays)))
 
 
+@dataclass(frozen=True)
+class _Named(Records):
+    """Dicts, or objects of one class."""
+
+    keys: tuple[Any, ...]
+
+    def __str__(self) -> str:
+        parts = (f"{key}: {part}" for key, part in zip(self.keys, self.parts, strict=True))
+        return f"{self.kind.__name__} of ({', '.join(parts)})"
+
+    def read(self, storage: Any, at: Int) -> Any:
+        named = dict(zip(self.keys, super().read(storage, at), strict=True))
+        return named if self.kind is dict else Instance.copy_with(self.kind, named)
+
+    def _make(self, items: Any) -> Any:
+        return items
+
+    def write(self, storage: Any, at: Int, item: Any) -> Any:
+        named = item if self.kind is dict else item.attributes()
+        return super().write(storage, at, named.values())
+
+    def stacked(self, storage: Any, count: Int) -> Array:
+        refuse(f"a list of {self} cannot be used as an array", "Make a list of one of its parts.")
+
+    def unpacked(self, arrays: Any) -> list[Any]:
+        rows = (dict(zip(self.keys, row, strict=True)) for row in super().unpacked(arrays))
+        return [row if self.kind is dict else _made_with(self.kind, row) for row in rows]
+
+    def joined(self, other: Layout) -> Layout | None:
+        alike = isinstance(other, _Named) and other.keys == self.keys
+        return super().joined(other) if alike else None
+
+
+def _made_with(kind: Any, attributes: dict[str, Any]) -> Any:
+    result = kind.__new__(kind)
+    for name, value in attributes.items():
+        object.__setattr__(result, name, value)
+    return result
+
+
 def _layout_of(item: Any) -> Layout:
     if is_number(item):
         return Numbers(dtype_of(item), python_type(item) is not None)
@@ -125,6 +175,12 @@ def _layout_of(item: Any) -> Layout:
     if isinstance(item, RunTimeList) and isinstance(layout := item.now.layout, Numbers):
         active().store.freeze(item.cell)
         return _Lists(layout.dtype, 1, layout.python)
+    if type(item) is dict and item and not active().store.is_from_outside(item):
+        active().store.freeze(item)
+        return _Named(dict, tuple(map(_layout_of, item.values())), tuple(item))
+    if isinstance(item, Instance) and not item.candidates and (named := item.attributes()):
+        item.freeze()
+        return _Named(item.python_class, tuple(map(_layout_of, named.values())), tuple(named))
     request_value(None, f"{_SUCH_A_LIST} cannot hold {describe(item)}", "Use numbers or arrays.")
 
 
@@ -132,6 +188,20 @@ def _require_items(count: Int, harmless: bool = False) -> None:
     if not harmless:
         message = "this list is empty, so its array would have another dtype or rank"
         refuse_unless(integers.less(0, count), message, "Test for that first, or give a dtype.")
+
+
+def require_serial(place: Place) -> None:
+    """Refuse a change, in a parallel loop, to a list or a dict that comes from outside."""
+    if active().store.is_from_outside(place) and recall(maps.IN_MAP):
+        what = "a dict" if isinstance(place, dict) else "a list"
+        remedy = "Iterations run in any order. Use range, or fill an array."
+        refuse(f"{what} is changed inside a prange loop or a kernel", remedy)
+
+
+def note_growth(items: list[Any]) -> None:
+    """Say that a list is about to be appended to. One from outside may then be read otherwise."""
+    if (watcher := active().growth_watchers.get(id(items))) is not None:
+        watcher()
 
 
 class RunTimeList(Anchored, ArrayProxy, Indexed, Carried):
@@ -195,6 +265,7 @@ class RunTimeList(Anchored, ArrayProxy, Indexed, Carried):
         return integers.select(integers.less(at, 0), at + count, at)
 
     def _change(self, count: Int, layout: Layout | None, storage: Any) -> None:
+        require_serial(self.cell)
         if not active().store.may_change(self.cell):
             refuse(
                 "changing this list is not supported: it is in another list, "

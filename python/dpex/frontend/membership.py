@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, table
+from . import integers, special_methods, table
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
+from .callers_lists import UnreadList
 from .checks import errors_at_run_time, refuse
 from .control import variable
+from .instances import Instance
 from .integers import Int
 from .ir import origins
 from .iteration import Range, items_of, unpack, visit_each
@@ -52,12 +54,25 @@ def identical(left: Any, right: Any) -> Bit:
         settled = all(x in fresh or x.leaf is not None for x in buffers)
         if fresh and settled and origins(buffers[0]).isdisjoint(origins(buffers[1])):
             return False
+        if (known := active().frames[-1].scope.inputs.are_one_array(left, right)) is not None:
+            return bool(known)
     elif not any(isinstance(x, Partial) for x in (left, right)):
         if class_of(left) is not class_of(right):
+            return False
+        if _is_itself(left) and _is_itself(right):
             return False
         if is_static(left) and is_static(right) and not isinstance(left, list | dict | tuple):
             return False
     refuse(f"`is` between {describe(left)} and {describe(right)} is not supported")
+
+
+def _is_itself(x: Any) -> bool:
+    """Whether an object is no copy that a join made, so that nothing else stands for it."""
+    if isinstance(x, Instance):
+        return not x.is_copy
+    if isinstance(x, RunTimeList):
+        return isinstance(x, UnreadList) or active().store.may_change(x.cell)
+    return type(x) in (list, dict) and active().store.may_change(x)
 
 
 def contains(container: Any, item: Any) -> Bit:
@@ -65,6 +80,8 @@ def contains(container: Any, item: Any) -> Bit:
     if isinstance(container, str | dict | frozenset):
         with errors_at_run_time():
             return static(item, "a key") in container
+    if isinstance(container, Instance):
+        return special_methods.contains(container, item)
     if isinstance(container, Array):
         return nonzero(
             table.functions[np.max].call([container == as_operand(item)], {"initial": False})

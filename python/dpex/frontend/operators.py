@@ -11,18 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, python_numbers, selections, table, text
+from . import integers, python_numbers, selections, special_methods, table, text
 from .arrays import Array
 from .builder import Bit, active, all_of, negate
 from .checks import Message, blaming, check, errors_at_run_time, fail, refuse
 from .control import variable
 from .flags import Flags
+from .instances import Instance
 from .integers import Int, Integer
 from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
-from .lists import RunTimeList, repeated, tracked
+from .lists import RunTimeList, note_growth, repeated, require_serial, tracked
 from .scalars import boolean, folded, is_number, narrowed, nonzero, python_type, select
 from .state import Partial
+from .structured import Structured
 from .ufuncs import call_ufunc
 from .values import (
     ArrayProxy,
@@ -90,10 +92,14 @@ def is_plain(x: Any) -> bool:
 
 def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     """Apply a unary or binary operator."""
+    if any(isinstance(x, Instance) for x in operands):
+        return special_methods.operate(function, operands, in_place=in_place)
     if function in (operator.eq, operator.ne) and (same := _equal_objects(*operands)) is not None:
         return boolean(same if function is operator.eq else negate(same))
     message = f"unsupported operand type for {function.__name__}: 'NoneType'"
     operands = tuple(folded(present(x, TypeError, message)) for x in operands)
+    if any(isinstance(x, Instance) for x in operands):
+        return special_methods.operate(function, operands, in_place=in_place)
     if any(isinstance(x, RunTimeList) for x in operands):
         return _on_run_time_lists(function, operands, in_place=in_place)
     if in_place and isinstance(operands[0], list):
@@ -198,6 +204,7 @@ def _on_sequences(function: Operator, *operands: Any) -> Any:
 
 
 def _grow(function: Operator, items: list[Any], other: Any) -> list[Any]:
+    note_growth(items)
     require_changeable(items)
     if function is operator.add and not isinstance(other, Array):
         with blaming(items):
@@ -246,10 +253,11 @@ def _equal_lists(left: Any, right: Any) -> Bit:
 
 
 def require_changeable(container: list[Any] | dict[Any, Any]) -> None:
+    require_serial(container)
     if not active().store.may_change(container):
         refuse(
-            f"changing this {type(container).__name__} is not supported: it comes from outside "
-            "the compiled function, or from one of several paths",
+            f"changing this {type(container).__name__} is not supported: it is in another list, "
+            "comes from one of several paths, or is frozen into a module",
             "Change a copy, or use an array.",
         )
 
@@ -258,8 +266,10 @@ def get_item(container: Any, index: Any) -> Any:
     container = present(container, TypeError, "'NoneType' object is not subscriptable")
     if isinstance(container, Array) or (is_number(container) and not python_type(container)):
         return table.functions[operator.getitem].call([container, index], {})
-    if isinstance(container, ArrayProxy):
+    if isinstance(container, ArrayProxy | Structured):
         return container.get_item(index)
+    if isinstance(container, Instance):
+        return special_methods.get_item(container, index)
     if isinstance(container, Flags):
         return container.item(index)
     if isinstance(container, Range) and is_index(index):
@@ -310,8 +320,10 @@ def set_item(container: Any, index: Any, value: Any) -> None:
     container = present(container, TypeError, f"'NoneType' {message}")
     if isinstance(container, Array):
         table.functions[operator.setitem].call([container, index, value], {})
-    elif isinstance(container, ArrayProxy):
+    elif isinstance(container, ArrayProxy | Structured):
         container.set_item(index, value)
+    elif isinstance(container, Instance):
+        special_methods.set_item(container, index, value)
     elif type(container) in (list, dict):
         require_changeable(container)
         with blaming(container):
@@ -327,4 +339,6 @@ def set_item(container: Any, index: Any, value: Any) -> None:
 
 def is_view_of(x: Any, base: Any) -> bool:
     """Whether updating ``x`` in place has already changed ``base``."""
+    if isinstance(base, Structured):
+        return any(is_view_of(x, field) for field in base.arrays())
     return isinstance(x, Array) and isinstance(base, Array) and x.root.buffer is base.root.buffer

@@ -16,6 +16,7 @@ from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
 from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch, loop_while, variable
+from .instances import Instance
 from .integers import Int
 from .iteration import (
     Generator,
@@ -183,7 +184,7 @@ def _len(x: Any, /) -> Int:
         fail(TypeError, "len() of unsized object")
     if not hasattr(class_of(x), "__len__"):
         fail(TypeError, "object of type '{}' has no len()", type_name(x))
-    return items_of(x).count
+    return as_index(x.special("__len__")) if isinstance(x, Instance) else items_of(x).count
 
 
 def _class_of(x: Any) -> type:

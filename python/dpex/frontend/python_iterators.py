@@ -25,7 +25,6 @@ from .iteration import (
     Visit,
     items_of,
     lazy_items_of,
-    unpack,
     visit_each,
 )
 from .lists import RunTimeList, collect, tracked
@@ -119,7 +118,7 @@ def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
         items.replace(result if isinstance(result, RunTimeList) else RunTimeList.new(result))
         return
     require_changeable(items)
-    items[:] = unpack(result)
+    items[:] = map(items_of(result).at, range(len(items)))
 
 
 def _reduce_running(combine: Any, generator: Generator) -> Any:

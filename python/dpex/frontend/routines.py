@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import integers
+from . import integers, maps
 from .arrays import Array
 from .builder import emit
 from .integers import Int
@@ -21,7 +21,7 @@ def call_routine(name: str, text: str, *arguments: Array | Scalar | Int) -> Int:
     types: list[str] = []
     for argument in arguments:
         if isinstance(argument, Array):
-            root = as_root(argument).root
+            root = as_root(maps.copy(argument) if argument.root.piece else argument).root
             operands.append(root.view())
             types.append(f"!array.view{root.type}")
         else:

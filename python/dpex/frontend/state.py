@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import weakref
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -67,7 +68,10 @@ class Keys:
 
 
 type Place = Cell | list[Any] | dict[Any, Any]
-type Snapshot = dict[int, tuple[Place, Any]]
+
+
+class Snapshot(dict[int, tuple[Place, Any]]):
+    """Each place and its content, by the place's id. It gains places that are found later."""
 
 
 def read(place: Place) -> Any:
@@ -94,10 +98,24 @@ class Store:
     def __init__(self) -> None:
         self._places: dict[int, Place] = {}
         self._frozen: dict[int, Place] = {}
+        self._from_outside: dict[int, Place] = {}
+        self._snapshots: weakref.WeakValueDictionary[int, Snapshot] = weakref.WeakValueDictionary()
 
     def track[P: Place](self, place: P) -> P:
         self._places[id(place)] = place
         return place
+
+    def track_from_start(self, place: Place, beside: Place | None = None) -> None:
+        """Track a place as if it had always held what it does, or for as long as ``beside``."""
+        self.track(place)
+        if beside is None:
+            self._from_outside[id(place)] = place
+        for snapshot in self._snapshots.values():
+            if beside is None or id(beside) in snapshot:
+                snapshot[id(place)] = place, read(place)
+
+    def is_from_outside(self, place: Place) -> bool:
+        return id(place) in self._from_outside
 
     def forget(self, place: Place) -> None:
         self._places.pop(id(place), None)
@@ -106,11 +124,16 @@ class Store:
         """Forbid changes to a container that a join has copied."""
         self._frozen[id(place)] = place
 
+    def is_frozen(self, place: Place) -> bool:
+        return id(place) in self._frozen
+
     def may_change(self, place: Place) -> bool:
         return id(place) in self._places and id(place) not in self._frozen
 
     def snapshot(self) -> Snapshot:
-        return {key: (place, read(place)) for key, place in self._places.items()}
+        snapshot = Snapshot({key: (place, read(place)) for key, place in self._places.items()})
+        self._snapshots[id(snapshot)] = snapshot
+        return snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
         self._places = {key: place for key, (place, _) in snapshot.items()}

@@ -8,20 +8,22 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
-from . import calls, expressions, integers, loops, operators, table
+from . import calls, classes, expressions, integers, loops, operators, table
 from .arrays import Array
-from .attributes import get_attribute
+from .attributes import as_instance, get_attribute
 from .builder import located, negate
 from .checks import Message, Raised, blaming, check, compose, errors_at_run_time, fail, refuse
 from .control import branch
 from .frames import Frame
 from .identity import replace_array
+from .instances import Instance
 from .iteration import Items, items_of
 from .lists import RunTimeList, collect
 from .liveness import always_jumps
 from .scalars import nonzero
 from .state import Missing
-from .values import Traced, definite, describe, static
+from .structured import Structured
+from .values import Traced, class_of, definite, describe, static
 
 
 class NoEffect(Traced):
@@ -89,18 +91,26 @@ def assign(target: ast.expr, value: Any, frame: Frame) -> None:
                 assign(part.value if isinstance(part, ast.Starred) else part, item, frame)
         else:
             assert isinstance(target, ast.Attribute)
-            _set_attribute(expressions.evaluate(target.value, frame), target.attr, value, frame)
+            owner = expressions.evaluate(target.value, frame)
+            set_attribute(owner, frame.mangled(target.attr), value, frame)
 
 
-def _set_attribute(owner: Any, name: str, value: Any, frame: Frame) -> None:
-    if not isinstance(owner, Array) or name not in table.setters:
-        _refuse_attribute_target()
-    if (changed := table.setters[name](owner, definite(value))) is not None:
-        replace_array(owner, changed, frame)
-
-
-def _refuse_attribute_target() -> None:
-    refuse("assigning to an attribute is not supported", "Use a variable, or return the value.")
+def set_attribute(owner: Any, name: str, value: Any, frame: Frame) -> None:
+    owner = operators.present(owner, AttributeError, f"'NoneType' object has no attribute '{name}'")
+    if isinstance(owner := as_instance(owner, frame.scope.inputs), Instance):
+        classes.write(owner, name, value)
+    elif isinstance(owner, Structured):
+        owner.set_attribute(name, value)
+    elif isinstance(owner, Array) and name in table.setters:
+        if (changed := table.setters[name](owner, definite(value))) is not None:
+            replace_array(owner, changed, frame)
+    elif name in getattr(owner, "_fields", ()) and isinstance(owner, tuple):
+        fail(AttributeError, "can't set attribute")
+    else:
+        refuse(
+            f"assigning to an attribute of {describe(owner)} is not supported",
+            "Use a variable or an object's attribute, or return the value.",
+        )
 
 
 def _distribute(targets: Sequence[ast.expr], value: Any) -> list[Any]:
@@ -171,9 +181,13 @@ def _augmented_assign(node: ast.AugAssign, frame: Frame) -> None:
     elif isinstance(target, ast.Name):
         frame.scope.store(target.id, updated(expressions.evaluate(target, frame)))
     else:
-        old = expressions.evaluate(target, frame)
-        if updated(old) is not old or not operators.is_view_of(old, old):
-            _refuse_attribute_target()
+        with located(frame.locate(target)):
+            owner, name = expressions.evaluate(target.value, frame), frame.mangled(target.attr)
+            old = calls.read_attribute(owner, name, frame)
+        new = updated(old)
+        in_place = new is old and (isinstance(old, Array) or class_of(old) is list)
+        if isinstance(owner, Instance) or not in_place:
+            set_attribute(owner, name, new, frame)
 
 
 @_execute.register

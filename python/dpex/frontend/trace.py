@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -14,10 +14,11 @@ from .._errors import CompileError
 from .._target import Options, Target
 from . import calls, table
 from .builder import Builder, building, located, terminate
-from .captures import History, Inputs
-from .checks import NeedsValues, PathEnded, TooDynamicError, refuse
+from .captures import Inputs
+from .checks import NeedsValues, PathEnded, refuse
 from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk
 from .layouts import require_guesses_unseen
+from .lessons import History, Lessons, start_again
 from .results import Results, Tree
 from .sharing import require_copies_unseen
 from .source import Location, find_definition
@@ -29,11 +30,13 @@ class Trace:
 
     mlir: str
     pinned: list[int]
+    objects: list[tuple[str, object, object, type, int | None]]
     guards: list[tuple[str, object, object, object]]
-    captures: list[tuple[str, object, object]]
+    captures: list[tuple[str, object, object, _runtime.Token, str]]
     written: list[int]
     result: Tree
     location: Location
+    device: _runtime.Device | None  # set if the arrays in objects say where the call runs
 
 
 @dataclass(frozen=True)
@@ -62,33 +65,39 @@ def trace(
     stand_in: StandIn | None = getattr(function, "_stand_in", None)
     source, definition = find_definition(function if stand_in is None else stand_in.original)
     location = Location(source, definition, function.__code__.co_name)
-    pinned: set[int] = set()
-    pinned_captures: set[tuple[str, int, object]] = set()
-    run_time_lists: set[Hashable] = set()
+    lessons = Lessons()
     while True:
-        with building(location, options, target) as builder:
-            builder.run_time_lists = run_time_lists
-            inputs = make_inputs(pinned, pinned_captures, history)
+        chosen = target if lessons.device is None else Target.of(lessons.device)
+        with building(location, options, chosen) as builder:
+            builder.run_time_lists = lessons.run_time_lists
+            inputs = make_inputs(lessons, history, function.__code__.co_varnames)
             given = list(leaves)
             try:
-                return _trace_once(function, inputs.arguments(arguments, given), inputs, builder)
+                traced = _trace_once(function, inputs.arguments(arguments, given), inputs, builder)
+                if not inputs.is_frozen and any(map(inputs.is_compiled_in, lessons.assigned)):
+                    start_again()  # the next call would find another value
+                if chosen != (target if traced.device is None else Target.of(traced.device)):
+                    # An earlier attempt read an array that this one does not.
+                    lessons.device, lessons.device_is_final = traced.device, True
+                    start_again()
             except NeedsValues as needed:
                 # Another trace may meet the captures in another order, so they go by their place.
-                places = [(kind, id(holder), key) for kind, holder, key in inputs.captures]
-                pinned |= {leaf for leaf in needed.leaves if leaf < len(leaves)}
-                pinned_captures |= {places[k - len(leaves)] for k in needed.leaves - pinned}
-            except TooDynamicError as error:
-                if error.list_sites <= run_time_lists:
+                numbers = inputs.numbers
+                lessons.pinned |= needed.leaves - numbers.keys()
+                lessons.preferred |= {numbers[k].place for k in needed.leaves & numbers.keys()}
+            except CompileError as error:
+                loose = inputs.outside.has_loose_lists
+                if not lessons.learn_from(error, inputs.numbers, has_loose_lists=loose):
                     raise
-                run_time_lists |= error.list_sites
             except RecursionError:
                 message = "this function nests too deeply to compile"
                 raise CompileError(location.report(message, "Split it into steps.")) from None
+            else:
+                return traced
             finally:
-                # A trace is full of cycles, which would keep large arrays until a collection.
                 given.clear()
                 if make_inputs is Inputs:  # a caller that makes its own goes on to read them
-                    inputs.leaves.clear()
+                    inputs.release()
 
 
 def _run(function: FunctionType, values: Sequence[Any], inputs: Inputs) -> Any:
@@ -101,10 +110,10 @@ def _run(function: FunctionType, values: Sequence[Any], inputs: Inputs) -> Any:
 def _trace_once(
     function: FunctionType, values: Sequence[Any], inputs: Inputs, builder: Builder
 ) -> Trace:
-    results = Results(inputs.values, inputs.leaves)
+    results = Results(inputs)
     tree: Tree = "constant", None
     try:
-        tree = results.add(_run(function, values, inputs))
+        tree = results.of_call(_run(function, values, inputs))
     except PathEnded as ended:
         ended.emit()
     terminate("func.return", results.slots)
@@ -119,12 +128,14 @@ def _trace_once(
     written = _written_leaves(ops, inputs.leaves)
     return Trace(
         mlir=print_function(_identifier(function.__code__.co_name), slots, ops, builder.location),
-        pinned=sorted(inputs.pinned),
+        pinned=sorted(inputs.lessons.pinned),
+        objects=inputs.outside.plan,
         guards=list(inputs.guards.values()),
         captures=inputs.captures,
         written=written,
         result=tree,
         location=builder.location,
+        device=inputs.device_of_objects(),
     )
 
 

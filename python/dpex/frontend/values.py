@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import abc
-from types import ModuleType
+from dataclasses import dataclass
+from types import BuiltinMethodType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,31 @@ class Traced:
 
     def truth(self) -> Bit:
         return True
+
+    def description(self) -> str:
+        """Name this for a message, where its class would mislead."""
+        return ""
+
+    def as_constant(self) -> Any:
+        """Give the real object for this one, and compile that in. NotImplemented if it has none."""
+        return NotImplemented
+
+
+@dataclass(frozen=True, eq=False)
+class Method(Traced):
+    """A table entry or a function, with its first argument."""
+
+    function: Any
+    receiver: Any
+
+    @property
+    def python_class(self) -> type:  # type: ignore[override]
+        return BuiltinMethodType if hasattr(self.function, "implementation") else MethodType
+
+    def as_constant(self) -> Any:
+        real = self.receiver.as_constant() if isinstance(self.receiver, Traced) else NotImplemented
+        unknown = real is NotImplemented or not callable(self.function)
+        return NotImplemented if unknown else MethodType(self.function, real)
 
 
 class ArrayProxy(Traced, abc.ABC):
@@ -83,7 +109,9 @@ def describe(x: Any) -> str:
     if isinstance(x, Partial):
         return describe(x.value)
     if isinstance(x, Array):
-        return f"a {x.ndim}-d array of {x.dtype}"
+        return f"a {x.ndim}-d {'packed field' if x.root.piece else 'array'} of {x.dtype}"
+    if isinstance(x, Traced) and x.description():
+        return x.description()
     if isinstance(x, tuple | list):
         return f"a {type(x).__name__} of {len(x)}"
     name = type_name(x)
@@ -110,6 +138,8 @@ def static(x: Any, what: str) -> Any:
         return slice(*static((x.start, x.stop, x.step), what))
     if is_static(x):
         return x
+    if isinstance(x, Traced) and (real := x.as_constant()) is not NotImplemented:
+        return real
     culprit = x.parts[0] if isinstance(x, Scalar) else x.present if isinstance(x, Partial) else x
     request_value(
         culprit if isinstance(culprit, Value | Integer) else None,

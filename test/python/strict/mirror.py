@@ -158,7 +158,7 @@ def _fetch_scalars(tree):
     """Plan for scalars in the result, which a caller could not tell from 0-d device arrays."""
     if tree[0] == "scalar" or (tree[0] == "call" and tree[1] is scalar_on_device):
         return "call", _fetch_scalar, [tree]
-    if tree[0] in ("tuple", "list", "call"):
+    if tree[0] in ("tuple", "list", "call", "keep"):
         return *tree[:-1], [_fetch_scalars(child) for child in tree[-1]]
     return tree
 

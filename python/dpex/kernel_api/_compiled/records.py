@@ -13,12 +13,15 @@ import numpy as np
 
 from ..._errors import UnsupportedKernelArgumentError
 from ...frontend.arrays import Array
-from ...frontend.attributes import Method, Property
+from ...frontend.attributes import Method, Property, as_instance, get_attribute
 from ...frontend.builder import active
 from ...frontend.captures import Inputs
 from ...frontend.checks import fail
+from ...frontend.instances import Instance
+from ...frontend.iteration import unpack
+from ...frontend.lists import RunTimeList
 from ...frontend.scalars import is_number
-from ...frontend.values import Traced, definite, describe, is_static
+from ...frontend.values import Traced, definite, describe
 from .._memory import LocalAccessor
 from .arguments import Fields, LocalRequest, is_container, rebuild
 from .calling import readers
@@ -70,9 +73,13 @@ def receive(value: Any, name: str, inputs: Inputs) -> Any:
         return local_array(value.shape, value.dtype)
     if isinstance(value, Fields):
         return Record(value.kind, receive(value.values, name, inputs), inputs)
-    if is_static(value) and dataclasses.is_dataclass(type(value)):
-        fields = {f.name: inputs.attribute(value, f.name) for f in dataclasses.fields(value)}
-        return receive(Fields(type(value), fields), name, inputs)
+    if isinstance(value := as_instance(value, inputs), Instance) and dataclasses.is_dataclass(
+        kind := value.python_class
+    ):
+        fields = {f.name: get_attribute(value, f.name, inputs) for f in dataclasses.fields(kind)}
+        return receive(Fields(kind, fields), name, inputs)
+    if isinstance(value, RunTimeList):
+        value = unpack(value)
     if is_container(value):
         return rebuild(value, lambda item: receive(item, name, inputs))
     constant = value is None or isinstance(value, np.dtype | enum.Enum | str) or callable(value)
