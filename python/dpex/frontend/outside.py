@@ -40,7 +40,8 @@ def _is_plain_class(kind: type) -> bool:
     module, members = str(kind.__module__), vars(kind)
     if kind is types.SimpleNamespace or module == "typing":
         return True
-    if module.partition(".")[0] in _LIBRARIES and not module.startswith("dpex.random"):
+    is_generator = module.startswith("dpex.random") and "._compiled" not in module
+    if module.partition(".")[0] in _LIBRARIES and not is_generator:
         return False
     return (
         kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
