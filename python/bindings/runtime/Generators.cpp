@@ -21,6 +21,8 @@ bool isAboutKeeping(std::string_view text) {
 } // namespace
 
 int64_t Generators::draw(const char *text, const DpexSlot *operands) {
+  if (text[0] == '.')
+    return callMethod(text + 1, operands);
   const Distribution *distribution = find(text);
   if (!distribution && isAboutKeeping(text))
     return keep(text, operands);
@@ -112,6 +114,24 @@ const Distribution *Generators::find(const char *text) const {
 const Distribution &Generators::learn(const char *text) {
   scope->withGil([&] { known.emplace_back(text, Distribution::named(text)); });
   return known.back().distribution;
+}
+
+int64_t Generators::callMethod(std::string_view text, const DpexSlot *operands) {
+  size_t space = text.find(' ');
+  std::string_view kinds = text.substr(space + 1);
+  int64_t bits = 0;
+  scope->withGil([&] {
+    unlock();
+    py::tuple parameters(kinds.size());
+    for (size_t k = 0; k < kinds.size(); ++k)
+      parameters[k] = kinds[k] == 'd' ? py::cast(std::bit_cast<double>(operands[1 + k]))
+                                      : py::cast(static_cast<int64_t>(operands[1 + k]));
+    py::handle generator = std::bit_cast<PyObject *>(operands[0]);
+    py::object sample = generator.attr(py::str(text.substr(0, space)))(*parameters);
+    bits = py::isinstance<py::float_>(sample) ? std::bit_cast<int64_t>(sample.cast<double>())
+                                              : sample.cast<int64_t>();
+  });
+  return bits;
 }
 
 int64_t Generators::keep(const char *request, const DpexSlot *operands) {

@@ -9,6 +9,7 @@
 #include "dpex/runtime/Device.h"
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace dpex::bindings {
@@ -19,7 +20,9 @@ namespace dpex::bindings {
 ///     draw  generator, parameters -> the bits of one sample
 ///     fill  generator, a bit for each parameter that is a view, out[n], parameters
 ///
-/// Views are dense, and parameters have eight bytes. Three more texts of "draw" keep objects alive:
+/// Views are dense, and parameters have eight bytes. With the text ".NAME KINDS", "draw" calls that
+/// method of the generator, with a float for each d and an int for each l. Three more of its texts
+/// keep objects alive:
 ///
 ///     keeper          -> the address of a dict, in which Python puts each new object by its site
 ///     made    site    -> the address of the object at that site
@@ -56,6 +59,7 @@ private:
   Stream &lock(PyObject *generator);
   const Distribution *find(const char *text) const;
   const Distribution &learn(const char *text);
+  int64_t callMethod(std::string_view text, const DpexSlot *operands);
   int64_t keep(const char *request, const DpexSlot *operands);
 
   runtime::Device &device;

@@ -69,6 +69,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         return call(callee.function, [callee.receiver, *arguments], keywords, frame)
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
         return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
+    if (api := _random_api(callee)) and (meaning := api.meaning_of(callee)):
+        return meaning(arguments, keywords, frame)
     if (meaning := classes.meaning_of(callee, inputs)) is not None:
         return meaning(*arguments, **keywords)
     if callee is host_call:
@@ -79,8 +81,6 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         with checking(callee._options.boundscheck):
             return call(callee.py_func, arguments, keywords, frame)
     if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
-        return meaning(arguments, keywords, frame)
-    if (api := _random_api(callee)) and (meaning := api.meaning_of(callee)):
         return meaning(arguments, keywords, frame)
     if (meaning := distributions.meaning_of(callee, inputs)) is not None:
         return call(meaning, arguments, keywords, frame)

@@ -100,7 +100,7 @@ class Engine:
             return np.broadcast_shapes(*shapes) if shapes else None
         shape = np.broadcast_shapes(size)
         if np.broadcast_shapes(shape, *shapes) != shape:
-            raise ValueError(f"Output size {shape} is not compatible with the inputs' shapes.")
+            raise ValueError(f"The parameters cannot be broadcast to the size {shape}.")
         return shape
 
     def is_empty(self, shape: Shape) -> Any:

@@ -21,7 +21,7 @@ from ...frontend.instances import Instance
 from ...frontend.iteration import unpack
 from ...frontend.lists import RunTimeList
 from ...frontend.scalars import is_number
-from ...frontend.values import Traced, definite, describe
+from ...frontend.values import Traced, class_of, definite, describe
 from .._memory import LocalAccessor
 from .arguments import Fields, LocalRequest, is_container, rebuild
 from .calling import readers
@@ -78,6 +78,8 @@ def receive(value: Any, name: str, inputs: Inputs) -> Any:
     ):
         fields = {f.name: get_attribute(value, f.name, inputs) for f in dataclasses.fields(kind)}
         return receive(Fields(kind, fields), name, inputs)
+    if class_of(value).__module__.startswith(("dpex.random", "numpy.random")):
+        return value  # a draw says which generators a kernel may use
     if isinstance(value, RunTimeList):
         value = unpack(value)
     if is_container(value):

@@ -12,7 +12,7 @@ from ...frontend.frames import Frame
 from ...frontend.table import Entry
 from .. import _choosing
 from .._generator import Generator, default_rng
-from . import numpy_objects
+from . import counters, numpy_objects
 
 type Meaning = Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
 
@@ -21,10 +21,6 @@ attribute_of = numpy_objects.attribute_of
 
 
 def meaning_of(callee: Any) -> Meaning | None:
-    if meaning := numpy_objects.meaning_of(callee):
-        return meaning
-    from . import counters
-
     if callee is Generator or callee is default_rng:
         entry = Entry(f"dpex.random.{callee.__name__}", counters.make)
         return lambda arguments, keywords, _: entry.call(arguments, keywords)
@@ -32,7 +28,7 @@ def meaning_of(callee: Any) -> Meaning | None:
         return functools.partial(_inline, callee)
     if isinstance(callee, FunctionType) and vars(Generator).get(callee.__name__) is callee:
         return functools.partial(counters.call_method, callee.__name__)
-    return None
+    return numpy_objects.meaning_of(callee)
 
 
 def _inline(

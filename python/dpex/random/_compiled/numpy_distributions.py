@@ -15,7 +15,7 @@ from ...frontend.handles import Handle
 from ...frontend.maps import elementwise
 from ...frontend.scalars import cast, python_type, to_int
 from .. import _parameters
-from .._engine import FLOAT64, INT64
+from .._engine import FLOAT64, INT64, DType
 from .._parameters import (
     ABOVE_ONE,
     FROM_ZERO,
@@ -120,14 +120,23 @@ def _check_together(name: str, operands: list[Any], *, legacy: bool) -> None:
             ENGINE.require(holds, ValueError, message, *pair)
 
 
+def _by_numpy(
+    generator: Handle, inputs: Inputs, name: str, dtype: DType, given: list[Any], size: Any
+) -> Any:
+    operands = [_parameters.real(ENGINE, x, "a parameter", FLOAT64) for x in given]
+    if (shape := ENGINE.shape(size, operands)) is not None:
+        return call_numpy(generator, inputs, name, allocate(shape, dtype), *given, size)
+    kinds = "".join("l" if np.can_cast(x.dtype, INT64) else "d" for x in operands)
+    parameters = [(x, np.dtype(kind)) for x, kind in zip(operands, kinds, strict=True)]
+    return draw(generator, f".{name} {kinds}", None, dtype, parameters)
+
+
 def sample(generator: Handle, inputs: Inputs, name: str, given: list[Any], size: Any) -> Any:
     legacy = generator.kind is np.random.RandomState
     dtype = INT64 if name in _DISCRETE else FLOAT64
     routine = _routine(name, legacy=legacy)
     if routine is None:
-        shape = ENGINE.shape(size, list(map(ENGINE.operand, given)))
-        out = dtype if shape is None else allocate(shape, dtype)
-        return delivered(call_numpy(generator, inputs, name, out, *given, size))
+        return delivered(_by_numpy(generator, inputs, name, dtype, given, size))
     if name == "binomial":
         _parameters.require_trials(ENGINE, given[0])
         given = [to_int(given[0]) if python_type(given[0]) else given[0], given[1]]
