@@ -4,6 +4,7 @@
 #include "compiler/Pipeline.h"
 #include "compiler/SourceMessages.h"
 #include "compiler/codegen/Backends.h"
+#include "compiler/codegen/Descriptor.h"
 #include "compiler/codegen/DeviceCode.h"
 #include "compiler/codegen/HostCode.h"
 #include "compiler/transforms/Notes.h"
@@ -47,27 +48,32 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
   Program program(function);
   artifact.mayFail = program.kernelsMayFail;
   llvm::LLVMContext context;
+  llvm::Module device("device", context), host("host", context);
   auto keep = [&](const llvm::Module &module) {
     if (options.keepLlvm)
       llvm::raw_string_ostream(artifact.llvm) << module << "\n";
   };
+  std::future<llvm::Expected<std::string>> spirv;
   if (program.hasLaunches()) {
-    llvm::Module device("device", context);
-    if (failed(emitDeviceCode(program, device)) || failed(verifyModule(loc, device)) ||
-        failed(take(loc, translateToSpirv(device, contract), artifact.spirv)))
+    if (failed(emitDeviceCode(program, device)) || failed(verifyModule(loc, device)))
       return failure();
+    spirv = translateToSpirv(device, contract);
     keep(device);
   }
-  llvm::Module host("host", context);
   llvm::Function *entry = emitHostCode(program, host, !options.target.gpu);
   if (!entry)
     return failure();
-  emitDescriptor(program, entry, artifact.spirv);
+  emitDescriptor(program, entry);
+  LogicalResult translated = success();
+  auto awaitImage = [&] {
+    if (spirv.valid() && succeeded(translated = take(loc, spirv.get(), artifact.spirv)))
+      embedImage(host, artifact.spirv);
+  };
   if (failed(verifyModule(loc, host)) ||
-      failed(take(loc, compileToObject(host, contract, options.cpu), artifact.object)))
+      failed(take(loc, compileToObject(host, contract, options.cpu, awaitImage), artifact.object)))
     return failure();
   keep(host);
-  return success();
+  return translated;
 }
 
 /// The earliest line whose float64 reaches a kernel.

@@ -15,6 +15,14 @@ foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/dpex/${entry} ${DPEX_PACKAGE_DIR}/${entry} SYMBOLIC)
 endforeach()
 
+# An installer writes bytecode. Without it, PYTHONDONTWRITEBYTECODE triples the tracer's import time.
+if(NOT SKBUILD)
+  add_custom_target(dpex-python-bytecode ALL
+    COMMAND Python::Interpreter -m compileall -qq ${CMAKE_CURRENT_SOURCE_DIR}/dpex ${DPEX_PACKAGE_DIR}
+      || ${CMAKE_COMMAND} -E true
+    VERBATIM)
+endif()
+
 install(DIRECTORY dpex DESTINATION . COMPONENT python PATTERN __pycache__ EXCLUDE)
 
 # Adds the target dpex-python-NAME, which builds the extension module dpex._NAME.

@@ -3,17 +3,23 @@
 #ifndef DPEX_COMPILER_CODEGEN_BACKENDS_H
 #define DPEX_COMPILER_CODEGEN_BACKENDS_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
 
+#include <future>
+
 namespace dpex {
 
-/// SPIR-V that SPIRV-Tools' validator has passed.
-llvm::Expected<std::string> translateToSpirv(const llvm::Module &module, bool contract);
+/// SPIR-V that SPIRV-Tools' validator has passed. It is made in the background, from a copy.
+std::future<llvm::Expected<std::string>> translateToSpirv(const llvm::Module &module,
+                                                          bool contract);
 
 /// A position-independent object file for a CPU, or for this machine's if it has no name.
+/// `finishData` may change the module's variables. It runs once the functions are machine code.
 llvm::Expected<std::string> compileToObject(llvm::Module &module, bool contract,
-                                            llvm::StringRef cpu);
+                                            llvm::StringRef cpu,
+                                            llvm::function_ref<void()> finishData);
 
 } // namespace dpex
 

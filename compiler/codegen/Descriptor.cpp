@@ -1,4 +1,4 @@
-#include "compiler/codegen/HostCode.h"
+#include "compiler/codegen/Descriptor.h"
 
 #include "dpex/abi.h"
 
@@ -22,15 +22,29 @@ static std::string getParameters(const Program &program, const Program::Kernel &
   return program.kernelsMayFail ? parameters + 'f' : parameters;
 }
 
-void dpex::emitDescriptor(const Program &program, llvm::Function *entry, StringRef image) {
+static llvm::GlobalVariable *defineIn(llvm::Module &module, llvm::Constant *contents) {
+  auto *global = new llvm::GlobalVariable(module, contents->getType(), /*isConstant=*/true,
+                                          llvm::GlobalValue::PrivateLinkage, contents);
+  global->setAlignment(llvm::Align(8));
+  return global;
+}
+
+void dpex::embedImage(llvm::Module &module, StringRef image) {
+  llvm::GlobalVariable *descriptor = module.getNamedGlobal(DPEX_MODULE_SYMBOL);
+  auto *record = cast<llvm::ConstantStruct>(descriptor->getInitializer());
+  auto fields = llvm::map_to_vector(record->operand_values(),
+                                    [](llvm::Value *field) { return cast<llvm::Constant>(field); });
+  fields[offsetof(DpexModule, image) / 8] =
+      defineIn(module, llvm::ConstantDataArray::getString(module.getContext(), image));
+  fields[offsetof(DpexModule, imageBytes) / 8] =
+      llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), image.size());
+  descriptor->setInitializer(llvm::ConstantStruct::get(record->getType(), fields));
+}
+
+void dpex::emitDescriptor(const Program &program, llvm::Function *entry) {
   llvm::Module &module = *entry->getParent();
   llvm::IRBuilder<> builder(module.getContext());
-  auto define = [&](llvm::Constant *contents) {
-    auto *global = new llvm::GlobalVariable(module, contents->getType(), /*isConstant=*/true,
-                                            llvm::GlobalValue::PrivateLinkage, contents);
-    global->setAlignment(llvm::Align(8));
-    return global;
-  };
+  auto define = [&](llvm::Constant *contents) { return defineIn(module, contents); };
   llvm::StringMap<llvm::Constant *> strings;
   auto text = [&](StringRef value) {
     llvm::Constant *&global = strings[value];
@@ -54,8 +68,8 @@ void dpex::emitDescriptor(const Program &program, llvm::Function *entry, StringR
   llvm::GlobalVariable *descriptor = define(record({
       builder.getInt64(DPEX_ABI_VERSION),
       entry,
-      image.empty() ? llvm::ConstantPointerNull::get(builder.getPtrTy()) : text(image),
-      builder.getInt64(image.size()),
+      llvm::ConstantPointerNull::get(builder.getPtrTy()),
+      builder.getInt64(0),
       define(record(kernels)),
       builder.getInt64(kernels.size()),
       define(record(sites)),

@@ -11,9 +11,6 @@ namespace dpex {
 /// device's memory, each of its loads and stores is a copy.
 llvm::Function *emitHostCode(const Program &program, llvm::Module &module, bool reachesMemory);
 
-/// Adds the DpexModule that the artifact exports.
-void emitDescriptor(const Program &program, llvm::Function *entry, llvm::StringRef image);
-
 } // namespace dpex
 
 #endif

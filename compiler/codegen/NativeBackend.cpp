@@ -2,6 +2,7 @@
 
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -9,6 +10,25 @@
 #include <mutex>
 
 using namespace llvm;
+
+namespace {
+
+/// As the last pass, it runs after the functions are written, and before the variables are.
+class Callback final : public ModulePass {
+public:
+  explicit Callback(function_ref<void()> action) : ModulePass(identity), action(action) {}
+
+  bool runOnModule(Module &) override {
+    action();
+    return true;
+  }
+
+private:
+  static inline char identity = 0;
+  function_ref<void()> action;
+};
+
+} // namespace
 
 static Expected<std::unique_ptr<TargetMachine>> createMachine(bool contract, StringRef cpu) {
   static std::once_flag initialised;
@@ -48,7 +68,8 @@ static Error optimise(Module &module, TargetMachine &machine) {
   return Error::success();
 }
 
-Expected<std::string> dpex::compileToObject(Module &module, bool contract, StringRef cpu) {
+Expected<std::string> dpex::compileToObject(Module &module, bool contract, StringRef cpu,
+                                            function_ref<void()> finishData) {
   Expected<std::unique_ptr<TargetMachine>> machine = createMachine(contract, cpu);
   if (!machine)
     return machine.takeError();
@@ -62,6 +83,7 @@ Expected<std::string> dpex::compileToObject(Module &module, bool contract, Strin
   legacy::PassManager passes;
   if ((*machine)->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile))
     return createStringError("LLVM cannot write object files for this CPU");
+  passes.add(new Callback(finishData));
   passes.run(module);
   return std::string(object);
 }

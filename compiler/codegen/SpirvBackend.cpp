@@ -62,13 +62,13 @@ static std::string findTranslator() {
 }
 
 /// The translator is a process of its own: it ships without its header, and it aborts on bad input.
-Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract) {
+static Expected<std::string> translate(const std::string &bitcode, bool contract) {
   TemporaryFile input, output, log;
   for (auto [file, suffix] : {std::pair{&input, "bc"}, {&output, "spv"}, {&log, "log"}})
     if (Error error = file->create(suffix))
       return error;
   if (Error error = writeToOutput(input.path, [&](raw_ostream &stream) {
-        WriteBitcodeToFile(module, stream);
+        stream << bitcode;
         return Error::success();
       }))
     return error;
@@ -90,4 +90,13 @@ Expected<std::string> dpex::translateToSpirv(const Module &module, bool contract
   if (Error error = validate(*result))
     return error;
   return result;
+}
+
+std::future<Expected<std::string>> dpex::translateToSpirv(const Module &module, bool contract) {
+  std::string bitcode;
+  raw_string_ostream stream(bitcode);
+  WriteBitcodeToFile(module, stream);
+  // If no thread can be started, it runs when it is asked for.
+  return std::async(std::launch::async | std::launch::deferred, translate, std::move(bitcode),
+                    contract);
 }
