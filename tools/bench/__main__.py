@@ -1,10 +1,11 @@
-"""Times dpex beside NumPy, numexpr, Numba, JAX and dpnp, and compares that with our targets."""
+"""Times dpex beside NumPy, numexpr, Numba, JAX, dpnp and C, and compares that with our targets."""
 
 import argparse
 import sys
+from pathlib import Path
 
 import dpex
-from tools.bench import start
+from tools.bench import chart, scaling, start, sweep
 from tools.bench.benchmarks import BENCHMARKS, Benchmark
 from tools.bench.contest import run_contest
 from tools.bench.report import Row, print_report
@@ -25,7 +26,9 @@ def peer_jobs(benchmark: Benchmark, size: int) -> list[Job]:
     if benchmark.on_dpnp:
         return [Job("dpnp", benchmark.program, size, on_dpnp=True)]
     jobs = [Job(peer, benchmark.program, size) for peer in benchmark.peers]
-    return [*jobs, Job("Numba", benchmark.program, size, fastmath=True)]
+    if "Numba" in benchmark.peers:
+        jobs.append(Job("Numba", benchmark.program, size, fastmath=True))
+    return jobs
 
 
 def measure(names: list[str], size: int, rounds: int) -> list[Row]:
@@ -50,24 +53,43 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
-    known = [*BENCHMARKS, start.NAME]
+    known = [*BENCHMARKS, sweep.SMALL_NAME, sweep.NAME, scaling.NAME, start.NAME]
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--rounds", type=positive, default=5, help="turns for each (default: 5)")
-    parser.add_argument("--log2-size", type=positive, default=23, help="of arrays (default: 23)")
+    parser.add_argument(
+        "--log2-size",
+        type=positive,
+        default=23,
+        help="of arrays (default: 23); the sweep goes three further",
+    )
+    parser.add_argument(
+        "--chart", type=Path, help="an .svg or .png file (default: build/bench.svg)"
+    )
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"unknown benchmark {unknown[0]!r}; choose from {', '.join(known)}")
+    if options.chart and options.chart.suffix not in (".svg", ".png"):
+        parser.error(f"the chart must be an .svg or .png file, not {options.chart}")
     chosen = dict.fromkeys(options.names or known)
 
-    names_by_program: dict[tuple[str, bool], list[str]] = {}
+    names_by_program: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for name in filter(BENCHMARKS.__contains__, chosen):
         benchmark = BENCHMARKS[name]
-        names_by_program.setdefault((benchmark.program, benchmark.on_dpnp), []).append(name)
+        names_by_program.setdefault((benchmark.program, benchmark.peers), []).append(name)
     rows = []
     for names in names_by_program.values():
         rows += measure(names, 2**options.log2_size, options.rounds)
     if rows:
         print_report(rows, options.log2_size)
+    swept = None
+    if sweep.NAME in chosen:
+        swept = sweep.report([2**k for k in range(options.log2_size + 4)], options.rounds)
+    elif sweep.SMALL_NAME in chosen:
+        sweep.report([sweep.SMALL_SIZE], options.rounds)
+    if options.chart:
+        chart.draw(options.chart, rows, options.log2_size, swept)
+    if scaling.NAME in chosen:
+        scaling.report(options.rounds)
     if start.NAME in chosen:
         start.report(2**options.log2_size, options.rounds)
 

@@ -18,11 +18,11 @@ def make_inputs(program: str, size: int) -> list[Array]:
         case "black_scholes":
             ranges = (50.0, 150.0), (50.0, 150.0), (0.1, 2.0)
             return [random.uniform(low, high, size) for low, high in ranges]
-        case "add":
+        case "add" | "sum_of_products":
             return [random.random(size) for _ in range(2)]
         case "multiply_add" | "add_into":
             return [random.random(size) for _ in range(3)]
-        case "sum_of_squares":
+        case "sum_of_squares" | "scale" | "total":
             return [random.random(size)]
         case "jacobi":
             side = math.isqrt(size // 2) + 2

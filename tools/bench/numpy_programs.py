@@ -31,6 +31,18 @@ def multiply_add(a: Array, b: Array, c: Array) -> Array:
     return a * b + c
 
 
+def scale(a: Array) -> Array:
+    return 2 * a
+
+
+def total(a: Array) -> np.float64:
+    return a.sum()
+
+
+def sum_of_products(a: Array, b: Array) -> np.float64:
+    return (a * b).sum()
+
+
 def sum_of_squares(a: Array) -> np.float64:
     return (a * a).sum()
 

@@ -12,12 +12,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 import dpex
 from tools import devices
+from tools.bench.report import start_table, verdict
 
 NAME = "start"
 SMALL_SIZE = 100
@@ -108,15 +107,8 @@ def median_ms(runs: list[dict[str, Any]], fact: str) -> float:
     return 1e3 * statistics.median(float(run[fact]) for run in runs)
 
 
-def verdict(met: bool) -> str:
-    return "[green]met" if met else "[red]missed"
-
-
 def report(large_size: int, rounds: int) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("Program", no_wrap=True)
-    for heading in ("Elements", "Launches", *CONTENDERS, "Ratio", "Target"):
-        table.add_column(heading, justify="right", no_wrap=True)
+    table = start_table("Program", "Elements", "Launches", *CONTENDERS, "Ratio", "Target")
     ours = []
     with tempfile.TemporaryDirectory() as folder:
         for program in PROGRAMS:

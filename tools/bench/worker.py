@@ -55,6 +55,10 @@ def bind(job: Job) -> Callable[[], object]:
 
             loop = numba_programs.compile_program(job.program, fastmath=job.fastmath)
             return partial(loop, *inputs)
+        case "C":
+            from tools.bench import native_programs
+
+            return native_programs.bind(job.program, inputs)
         case "JAX":
             from tools.bench import jax_programs
 
