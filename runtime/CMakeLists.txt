@@ -17,18 +17,25 @@ add_library(dpex-runtime STATIC
   core/ScalarLoops.cpp
   core/Selector.cpp
   core/Settings.cpp
+  core/Team.cpp
+  core/Threads.cpp
   core/Transfer.cpp
   host/HostDriver.cpp
   host/Machine.cpp
+  host/Quota.cpp
   modules/Choice.cpp
   modules/Manifest.cpp
   modules/Opening.cpp
   modules/Prototype.cpp
   opencl/Api.cpp
+  opencl/Context.cpp
   opencl/Discovery.cpp
+  opencl/Kernels.cpp
   opencl/Memory.cpp
   opencl/OpenCLDriver.cpp
   opencl/PipDriver.cpp
+  opencl/TeamQueue.cpp
+  routines/BlasThreads.cpp
   routines/Fortran.cpp
   routines/Fourier.cpp
   routines/Lapack.cpp

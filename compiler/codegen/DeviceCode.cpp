@@ -337,8 +337,10 @@ LogicalResult KernelEmitter::emitKernel(StringRef name, const Program::Kernel &k
     }
   }
   launch.walk([&](kernel::LoadOp load) { loadedBases.insert(load.getBase()); });
+  // Only the global id counts a launch's offset, by which the runtime cuts it into parts.
+  StringRef group = launch.getGroupSize() == 1 ? "_Z13get_global_idj" : "_Z12get_group_idj";
   bind(launch.getBody()->getArguments(),
-       callBuiltin("_Z12get_group_idj", builder.getInt64Ty(), builder.getInt32(0)));
+       callBuiltin(group, builder.getInt64Ty(), builder.getInt32(0)));
   emitBlock(*launch.getBody());
   builder.CreateRetVoid();
   return failure(hasFailed);

@@ -3,7 +3,18 @@
 import importlib as _importlib
 import typing as _typing
 
-from ._devices import Device, asarray, asnumpy, device, devices, ndarray, profile, synchronize
+from ._devices import (
+    Device,
+    asarray,
+    asnumpy,
+    device,
+    devices,
+    get_num_threads,
+    ndarray,
+    profile,
+    set_num_threads,
+    synchronize,
+)
 from ._errors import (
     CompileError,
     DeviceError,
@@ -131,6 +142,7 @@ __all__ = [
     "get_local_id",
     "get_local_size",
     "get_num_groups",
+    "get_num_threads",
     "get_work_dim",
     "host_call",
     "i4",
@@ -148,6 +160,7 @@ __all__ = [
     "prange",
     "private",
     "profile",
+    "set_num_threads",
     "synchronize",
     "u4",
     "u8",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,6 +20,33 @@ if TYPE_CHECKING:
 
 # The tracer's table and caches are shared by all functions.
 _tracing = threading.RLock()
+# A call whose arguments have a number or a size this large is likely to launch a kernel.
+_LARGE_SIZE = 1 << 15
+_warmed: set[_runtime.Device] = set()
+
+
+@contextmanager
+def warming(device: _runtime.Device, leaves: Sequence[_runtime.Leaf]) -> Iterator[None]:
+    """Let a driver set itself up beside the block, if the call seems to need it."""
+    if device in _warmed or not device._starts_slowly or not any(map(_is_large, leaves)):
+        yield
+        return
+    _warmed.add(device)
+    thread = threading.Thread(target=device._warm_up, name="dpex-warm-up")
+    try:
+        thread.start()
+    except RuntimeError:  # no more threads are to be had, as during exit
+        yield
+        return
+    try:
+        yield
+    finally:
+        thread.join()
+
+
+def _is_large(leaf: _runtime.Leaf) -> bool:
+    size = leaf.value.size if leaf.kind == "array" else leaf.value
+    return type(size) is int and size >= _LARGE_SIZE
 
 
 def trace(

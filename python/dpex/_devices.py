@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 import numpy.typing as npt
@@ -12,7 +14,18 @@ import numpy.typing as npt
 from . import _runtime
 from ._runtime import Device, ndarray
 
-__all__ = ["Device", "asarray", "asnumpy", "device", "devices", "ndarray", "profile", "synchronize"]
+__all__ = [
+    "Device",
+    "asarray",
+    "asnumpy",
+    "device",
+    "devices",
+    "get_num_threads",
+    "ndarray",
+    "profile",
+    "set_num_threads",
+    "synchronize",
+]
 
 
 def devices() -> list[Device]:
@@ -111,6 +124,35 @@ def synchronize(device: str | Device | None = None) -> None:
         By default, all devices.
     """
     _runtime.synchronize(None if device is None else _find(device))
+
+
+def get_num_threads() -> int:
+    """Tell how many threads may compute at once, in a CPU's driver and in BLAS.
+
+    Returns
+    -------
+    int
+        What `set_num_threads` or ``DPEX_NUM_THREADS`` asked for, or else the lower of the CPU quota
+        and ``OMP_NUM_THREADS``. It is never more than the CPUs that the process may run on.
+    """
+    return _runtime.thread_limit()
+
+
+def set_num_threads(n: SupportsIndex) -> None:
+    """Bound the threads of later calls, from any thread of this process.
+
+    Nothing is compiled again, and plain NumPy keeps its own setting. A floating-point reduction may
+    round differently at another setting.
+
+    Parameters
+    ----------
+    n : int
+        At least 1. More than the CPUs that the process may run on means all of them.
+    """
+    count = operator.index(n)
+    if count < 1:
+        raise ValueError(f"the number of threads must be at least 1, not {count}")
+    _runtime.set_thread_limit(min(count, sys.maxsize))
 
 
 @contextmanager

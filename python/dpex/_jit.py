@@ -122,11 +122,12 @@ class Function(_runtime.Dispatcher):
         device: _runtime.Device,
         alias_groups: list[int | None],
     ) -> _runtime.Specialization:
-        traced = self._trace(arguments, leaves, Target.of(device))
-        device = traced.device or device
-        target = Target.of(device)
-        key = _building.key(traced, self._options, target)
-        artifact = self._prepared.get(key) or _building.build(traced, self._options, target)
+        with _building.warming(device, leaves):
+            traced = self._trace(arguments, leaves, Target.of(device))
+            device = traced.device or device
+            target = Target.of(device)
+            key = _building.key(traced, self._options, target)
+            artifact = self._prepared.get(key) or _building.build(traced, self._options, target)
         return _runtime.Specialization(
             self._built.get((key, device)) or _building.load(artifact, self._options, device),
             pinned=traced.pinned,

@@ -64,6 +64,11 @@ class Device:
     def _launch_seconds(self) -> float:
         """The rough cost of a launch and a wait."""
 
+    @property
+    def _starts_slowly(self) -> bool: ...
+    def _warm_up(self) -> None:
+        """Do the set-up that the driver's first build would wait for, without the GIL."""
+
 @final
 class ndarray:  # noqa: N801
     """An array in a device's memory."""
@@ -128,6 +133,8 @@ def survey_backend(name: str) -> Survey:
 
 def devices() -> list[Device]: ...
 def select_device(spec: str) -> Device: ...
+def thread_limit() -> int: ...
+def set_thread_limit(count: int) -> None: ...
 def synchronize(device: Device | None) -> None:
     """Wait for one device, or for all that have been used."""
 

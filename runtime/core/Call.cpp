@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr auto interruptPeriod = 50ms;
 constexpr auto shortWork = 10ms;
 constexpr int64_t maxPollInterval = 1024;
+constexpr int64_t releasesBeforeSpares = 16;
 
 /// Null for an argument, which needs no counting.
 Block *asBlock(DpexBuffer *buffer) {
@@ -119,12 +120,12 @@ Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpr
   services = &serviceTable;
   pollCountdown = pollInterval;
   profiling = Profile::isActive();
-  computeUnits = device.info().computeUnits;
+  computeUnits = device.usableUnits();
 }
 
 Call::~Call() {
   while (Block *block = blocks.back())
-    release(block);
+    returnToPool(block);
 }
 
 void Call::run(const DpexSlot *arguments, DpexSlot *results, Completion completion) {
@@ -159,6 +160,13 @@ OwnedBlock Call::take(Block *block) {
 }
 
 Block *Call::allocate(uint64_t bytes) {
+  if (spares && bytes <= maxSpareBytes) {
+    if (Block *&spare = (*spares)[Pool::binFor(Pool::capacityFor(bytes))]) {
+      spare->bytes = bytes;
+      spare->references = 1;
+      return std::exchange(spare, spare->nextSpare);
+    }
+  }
   Block *block =
       device.pool().allocate(bytes, pending ? FirstUse::Queue : FirstUse::Host).release();
   block->references = 1;
@@ -167,6 +175,16 @@ Block *Call::allocate(uint64_t bytes) {
 }
 
 void Call::release(Block *block) noexcept {
+  // A spare must be free for the host at once, and a profile must see each release.
+  bool canBeSpare = !pending && !profiling && block->capacity <= maxSpareBytes;
+  if (!canBeSpare || (!spares && ++releases < releasesBeforeSpares))
+    return returnToPool(block);
+  if (!spares)
+    spares.emplace();
+  block->nextSpare = std::exchange((*spares)[Pool::binFor(block->capacity)], block);
+}
+
+void Call::returnToPool(Block *block) noexcept {
   blocks.remove(block);
   // Other threads' kernels have never seen the block, so only this call's work counts.
   device.pool().release(block, pending ? device.queue().end() : 0);
@@ -188,6 +206,8 @@ void Call::launch(Launch launch) {
     program = &module.programFor(device);
   if (launchesSinceWait >= launchWindow)
     throttle();
+  if (launchesSinceWait == 0)
+    windowStart = Clock::now();
 
   launch.program = program;
   launch.timed = profiling != 0;
@@ -203,10 +223,9 @@ void Call::launch(Launch launch) {
 
 /// Queued work cannot be cancelled, so an interrupt is only as quick as the queue is short.
 void Call::throttle() {
-  Clock::time_point start = Clock::now();
   wait();
   Clock::time_point now = Clock::now();
-  launchWindow = adapt(launchWindow, now - start, Queue::maxDepth);
+  launchWindow = adapt(launchWindow, now - windowStart, Queue::maxDepth);
   checkInterrupt(now);
 }
 

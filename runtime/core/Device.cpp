@@ -1,5 +1,7 @@
 #include "dpex/runtime/Device.h"
 
+#include "dpex/runtime/Threads.h"
+
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -13,6 +15,11 @@ Device::Device(std::string spec, std::unique_ptr<Driver> driver, Device *listed)
     : fullSpec(std::move(spec)), original(listed), driver(std::move(driver)),
       workQueue(*this->driver),
       memoryPool(*this->driver, workQueue, info().memoryBytes / poolShare) {}
+
+int64_t Device::usableUnits() const {
+  // Another library's queue has its own threads.
+  return original || isGpu() ? info().computeUnits : std::min(info().computeUnits, threadLimit());
+}
 
 int64_t Device::groupSize() const {
   if (!isGpu())

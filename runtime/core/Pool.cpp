@@ -3,7 +3,6 @@
 #include "dpex/runtime/Error.h"
 
 #include <algorithm>
-#include <bit>
 #include <format>
 #include <limits>
 
@@ -11,21 +10,6 @@ namespace dpex::runtime {
 namespace {
 
 constexpr uint64_t maxBytes = std::numeric_limits<int64_t>::max();
-
-// Capacities have three significant bits: four to each doubling, wasting under a quarter.
-constexpr int significantBits = 3;
-constexpr size_t binsPerDoubling = 1U << (significantBits - 1);
-
-uint64_t capacityFor(uint64_t bytes) {
-  uint64_t step = std::max<uint64_t>(Driver::alignment, std::bit_floor(bytes) / binsPerDoubling);
-  return std::max(step, (bytes + step - 1) & ~(step - 1));
-}
-
-/// That of the largest regular capacity that is no more than this one.
-size_t binFor(uint64_t capacity) {
-  size_t shift = std::bit_width(capacity) - significantBits;
-  return (shift * binsPerDoubling) + (capacity >> shift);
-}
 
 } // namespace
 

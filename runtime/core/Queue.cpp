@@ -3,11 +3,20 @@
 #include "core/ScalarLoops.h"
 #include "dpex/runtime/Error.h"
 
+#include <mutex>
+
 namespace dpex::runtime {
 
 void Queue::checkOpen() const {
   if (const char *reason = closedBecause)
     throw Error(Error::Kind::Device, driver.info().name + " cannot be used: " + reason);
+}
+
+void Queue::warmUp() noexcept try {
+  checkOpen();
+  driver.warmUp();
+} catch (const std::exception &) {
+  return;
 }
 
 std::unique_ptr<Program> Queue::build(const DpexModule &module) {

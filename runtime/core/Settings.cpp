@@ -1,5 +1,6 @@
 #include "dpex/runtime/Settings.h"
 
+#include "core/Text.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Registry.h"
 
@@ -42,6 +43,13 @@ void readChoice(const char *name, T &setting,
               std::format("{} is '{}', but must be {}", name, text, spellings));
 }
 
+std::optional<int64_t> parseCount(std::string_view text) {
+  size_t count = parseNumber(text).value_or(0);
+  if (count == 0 || !std::in_range<int64_t>(count))
+    return std::nullopt;
+  return static_cast<int64_t>(count);
+}
+
 Device &readDevice() {
   std::string_view spec = readVariable("DPEX_DEVICE");
   if (spec.empty())
@@ -62,10 +70,26 @@ Settings readSettings() {
   readChoice("DPEX_OFFLOAD", settings.offloadAlways, {{"auto", false}, {"always", true}});
   readChoice("DPEX_FUSION", settings.fusion, {{"0", false}, {"1", true}});
   readChoice("DPEX_DEBUG", settings.debug, {{"0", false}, {"1", true}});
+  readThreadCount();
   return settings;
 }
 
 std::string readDeviceSelector() { return std::string(readVariable("ONEAPI_DEVICE_SELECTOR")); }
+
+std::optional<int64_t> readThreadCount() {
+  std::string_view text = readVariable("DPEX_NUM_THREADS");
+  std::optional<int64_t> count = parseCount(text);
+  if (!count && !text.empty())
+    throw Error(Error::Kind::Setting,
+                std::format("DPEX_NUM_THREADS is '{}', but must be a positive integer", text));
+  return count;
+}
+
+std::optional<int64_t> readOpenMpThreadCount() {
+  std::string text(split(readVariable("OMP_NUM_THREADS"), ',').front());
+  std::erase(text, ' ');
+  return parseCount(text);
+}
 
 Settings currentSettings() {
   static const Settings environment = readSettings();

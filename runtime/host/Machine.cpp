@@ -2,10 +2,13 @@
 
 #include "dpex/runtime/Driver.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
@@ -86,6 +89,14 @@ int vectorBytes() {
 }
 
 uint64_t memoryBytes() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes(); }
+
+int64_t usableCpus() {
+  // One set holds 1024 CPUs, and Linux may have eight times as many.
+  std::array<cpu_set_t, 8> sets{};
+  if (sched_getaffinity(getpid(), sizeof sets, sets.data()) == 0)
+    return CPU_COUNT_S(sizeof sets, sets.data());
+  return std::max<int64_t>(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
 
 void *allocate(size_t bytes) {
   if (bytes < mappedFrom)

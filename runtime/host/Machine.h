@@ -13,6 +13,8 @@ std::string vendor();
 std::string architecture();
 int vectorBytes();
 uint64_t memoryBytes();
+/// How many the process's affinity allows.
+int64_t usableCpus();
 
 /// Aligned as a Driver's memory must be. Gives null if there is no room.
 void *allocate(size_t bytes);

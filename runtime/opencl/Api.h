@@ -18,6 +18,7 @@
   X(clCreateKernel)                                                                                \
   X(clCreateProgramWithBinary)                                                                     \
   X(clCreateProgramWithIL)                                                                         \
+  X(clCreateSubDevices)                                                                            \
   X(clEnqueueNDRangeKernel)                                                                        \
   X(clEnqueueSVMMemcpy)                                                                            \
   X(clFinish)                                                                                      \

@@ -4,7 +4,7 @@
 
 #include "opencl/Api.h"
 
-#include <array>
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -17,11 +17,13 @@ public:
   Context(cl_device_id device, std::string label) : device(device), label(std::move(label)) {}
 
   cl_context handle() {
-    open();
+    if (!isOpen)
+      open();
     return context.get();
   }
   cl_command_queue queue() {
-    open();
+    if (!isOpen)
+      open();
     return commands.get();
   }
 
@@ -29,21 +31,10 @@ public:
   std::string label; ///< The device's name in errors.
 
 private:
-  void open() {
-    std::scoped_lock lock(mutex);
-    if (commands)
-      return;
-    cl_int status = CL_SUCCESS;
-    context.reset(api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
-    check(status, "clCreateContext", label);
-    std::array<cl_queue_properties, 3> properties{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE,
-                                                  0};
-    commands.reset(api().clCreateCommandQueueWithProperties(context.get(), device,
-                                                            properties.data(), &status));
-    check(status, "clCreateCommandQueueWithProperties", label);
-  }
+  void open();
 
   std::mutex mutex;
+  std::atomic<bool> isOpen = false;
   ContextHandle context;
   QueueHandle commands;
 };

@@ -29,6 +29,8 @@ struct KnownPlatform {
 constexpr std::array<KnownPlatform, 3> knownPlatforms{
     {{"Intel", 15e-6}, {"Portable Computing Language", 35e-6}, {"", 35e-6}}};
 
+constexpr double teamLaunchSeconds = 6e-6;
+
 size_t rankOf(std::string_view platform) {
   size_t rank = 0;
   while (!platform.starts_with(knownPlatforms[rank].prefix))
@@ -113,6 +115,7 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
   auto has = [&](const std::string &name) {
     return extensions.find(" " + name + " ") != std::string::npos;
   };
+  bool runsOnCaller = model == MemoryModel::Host && has("cl_intel_exec_by_local_thread");
   auto floatAtomics = queryDevice<cl_bitfield>(device, CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT);
   auto itemSizes = queryDevice<std::array<size_t, 8>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   return {
@@ -125,7 +128,8 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
                          ? machine::memoryBytes()
                          : queryDevice<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
       .vectorBytes = isCpu ? machine::vectorBytes() : 16,
-      .launchSeconds = knownPlatforms[rankOf(platform)].launchSeconds,
+      .launchSeconds =
+          runsOnCaller ? teamLaunchSeconds : knownPlatforms[rankOf(platform)].launchSeconds,
       .launches = true,
       .hasFloat64 = queryDevice<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
       .hostAccessible = model == MemoryModel::Host,
@@ -141,6 +145,9 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
       .hasFloatAtomics = (floatAtomics & CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT) != 0,
       .buildOptions = buildOptions(device),
       .miscountsVectorizedLoops = isCpu && miscountsVectorizedLoops(platform, version),
+      .runsOnCaller = runsOnCaller,
+      // It reads its library of built-in functions for the first program, in about 130 ms.
+      .startsSlowly = isCpu && platform.starts_with("Intel"),
   };
 }
 

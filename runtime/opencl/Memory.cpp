@@ -22,6 +22,7 @@ public:
     std::memcpy(destination, source, bytes);
   }
   bool mapsCommon() const override { return true; }
+  bool isPlain() const override { return true; }
   void setArgument(cl_kernel kernel, std::string_view name, cl_uint index, void *pointer) override {
     check(api().clSetKernelArgSVMPointer(kernel, index, pointer), "clSetKernelArgSVMPointer",
           context.label, name);

@@ -20,6 +20,8 @@ public:
   virtual void copy(void *destination, const void *source, size_t bytes) = 0;
   /// Whether the host may touch common memory. If not, that is the device's own, and needs copies.
   virtual bool mapsCommon() const = 0;
+  /// Whether the driver sees only addresses. If not, one address may come to mean a new allocation.
+  virtual bool isPlain() const { return false; }
   virtual void setArgument(cl_kernel kernel, std::string_view name, cl_uint index,
                            void *pointer) = 0;
 };

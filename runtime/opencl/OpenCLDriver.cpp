@@ -1,40 +1,35 @@
 #include "opencl/OpenCLDriver.h"
 
 #include "dpex/runtime/Error.h"
+#include "dpex/runtime/Threads.h"
+#include "opencl/Kernels.h"
 #include "opencl/Memory.h"
+#include "opencl/TeamQueue.h"
 
-#include <bit>
+#include <array>
+#include <atomic>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <utility>
 
 namespace dpex::runtime::opencl {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "a scalar is at the start of its slot");
-
-struct OpenCLProgram final : Program {
-  struct Kernel {
-    std::string name;
-    std::string parameters;
-    KernelHandle handle; ///< Made at its first launch: some kernels only ever run inline.
-  };
-
-  std::vector<std::byte> binary() const override {
-    size_t size = 0;
-    if (api().clGetProgramInfo(handle.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
-                               nullptr) != CL_SUCCESS)
-      return {};
-    std::vector<std::byte> bytes(size);
-    std::byte *data = bytes.data();
-    if (api().clGetProgramInfo(handle.get(), CL_PROGRAM_BINARIES, sizeof data,
-                               static_cast<void *>(&data), nullptr) != CL_SUCCESS)
-      return {};
-    return bytes;
-  }
-
-  ProgramHandle handle;
-  std::vector<Kernel> kernels;
-};
+/// SPIR-V 1.0 with one kernel, which does nothing.
+constexpr auto emptyModule = std::to_array<uint32_t>({
+    0x07230203, 0x00010000, 0, 5,   0, // the header
+    0x00020011, 4,                     // OpCapability Addresses
+    0x00020011, 6,                     // OpCapability Kernel
+    0x0003000e, 2,          2,         // OpMemoryModel Physical64 OpenCL
+    0x0004000f, 6,          1, 'k',    // OpEntryPoint Kernel %1 "k"
+    0x00020013, 2,                     // %2 = OpTypeVoid
+    0x00030021, 3,          2,         // %3 = OpTypeFunction %2
+    0x00050036, 2,          1, 0,   3, // %1 = OpFunction %2 None %3
+    0x000200f8, 4,                     // %4 = OpLabel
+    0x000100fd,                        // OpReturn
+    0x00010038,                        // OpFunctionEnd
+});
 
 class OpenCLTimer final : public Timer {
 public:
@@ -59,12 +54,21 @@ private:
   EventHandle event;
 };
 
+class StoppedTimer final : public Timer {
+public:
+  explicit StoppedTimer(double taken) : taken(taken) {}
+
+  std::optional<double> seconds() noexcept override { return taken; }
+
+private:
+  double taken;
+};
+
 class OpenCLDriver final : public Driver {
 public:
   OpenCLDriver(cl_device_id device, DeviceInfo info, MemoryModel model)
-      : device(device), description(std::move(info)),
-        label(description.name + " (" + description.platform + ")"), context(device, label),
-        memory(makeMemory(context, model)) {}
+      : description(std::move(info)), label(description.name + " (" + description.platform + ")"),
+        context(device, label), memory(makeMemory(context, model)) {}
 
   const DeviceInfo &info() const override { return description; }
 
@@ -83,93 +87,120 @@ public:
       memory->copy(destination, source, bytes);
   }
 
+  void warmUp() override;
   std::unique_ptr<Program> build(const DpexModule &module) override;
   std::unique_ptr<Program> load(const DpexModule &module,
                                 std::span<const std::byte> binary) override;
   std::unique_ptr<Timer> launch(const Launch &launch) override;
-  void flush() override { check(api().clFlush(context.queue()), "clFlush", label); }
-  void wait() override { check(api().clFinish(context.queue()), "clFinish", label); }
+  void flush() override {
+    if (Context *busy = active)
+      check(api().clFlush(busy->queue()), "clFlush", label);
+  }
+  void wait() override {
+    if (Context *busy = active)
+      check(api().clFinish(busy->queue()), "clFinish", label);
+  }
 
 private:
-  std::unique_ptr<Program> compile(const DpexModule &module, ProgramHandle handle) const;
-  void setArguments(const OpenCLProgram::Kernel &kernel, const Launch &launch) const;
+  Context &contextWithinLimit();
+  void switchTo(Context *next);
+  std::unique_ptr<Timer> runOnTeam(const Launch &launch);
+  std::unique_ptr<Program> compile(const DpexModule &module, std::span<const std::byte> code,
+                                   Kernels::Format format);
 
-  cl_device_id device;
   DeviceInfo description;
   std::string label;
   Context context;
   std::unique_ptr<Memory> memory;
+  TeamQueue team{context};
+
+  std::mutex partsMutex;
+  /// By their number of compute units. Null where the driver cannot make one.
+  std::map<int64_t, std::unique_ptr<Context>> parts;
+  std::atomic<Context *> active = nullptr; ///< The only one whose queue may hold work.
+  std::atomic<bool> isWarm = false;
 };
 
+/// A sub-device bounds the threads of our kernels alone, and at any time, where the drivers' own
+/// variables bind the whole process once. It needs a context, which plain memory does not mind.
+Context &OpenCLDriver::contextWithinLimit() {
+  int64_t units = memory->isPlain() ? threadLimit() : description.computeUnits;
+  if (units >= description.computeUnits)
+    return context;
+  std::scoped_lock lock(partsMutex);
+  auto [entry, isNew] = parts.try_emplace(units);
+  std::array<cl_device_partition_property, 4> counts{CL_DEVICE_PARTITION_BY_COUNTS, units,
+                                                     CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+  cl_device_id part = nullptr;
+  if (isNew &&
+      api().clCreateSubDevices(context.device, counts.data(), 1, &part, nullptr) == CL_SUCCESS)
+    entry->second = std::make_unique<Context>(part, label);
+  return entry->second ? *entry->second : context;
+}
+
+std::unique_ptr<Program> OpenCLDriver::compile(const DpexModule &module,
+                                               std::span<const std::byte> code,
+                                               Kernels::Format format) {
+  isWarm = true;
+  bool isForTeam = description.runsOnCaller && Kernels::takesOffsets(module);
+  return std::make_unique<Kernels>(module, code, format, description.buildOptions,
+                                   isForTeam ? context : contextWithinLimit());
+}
+
+void OpenCLDriver::warmUp() {
+  DpexModule module{};
+  module.abiVersion = DPEX_ABI_VERSION;
+  if (!isWarm)
+    compile(module, std::as_bytes(std::span(emptyModule)), Kernels::Format::Spirv);
+}
+
 std::unique_ptr<Program> OpenCLDriver::build(const DpexModule &module) {
-  cl_int status = CL_SUCCESS;
-  ProgramHandle handle(api().clCreateProgramWithIL(
-      context.handle(), module.image, static_cast<size_t>(module.imageBytes), &status));
-  check(status, "clCreateProgramWithIL", label);
-  return compile(module, std::move(handle));
+  std::span image(static_cast<const std::byte *>(module.image), module.imageBytes);
+  return compile(module, image, Kernels::Format::Spirv);
 }
 
 std::unique_ptr<Program> OpenCLDriver::load(const DpexModule &module,
                                             std::span<const std::byte> binary) {
-  const auto *data = reinterpret_cast<const unsigned char *>(binary.data());
-  size_t size = binary.size();
   try {
-    ProgramHandle handle(api().clCreateProgramWithBinary(context.handle(), 1, &device, &size, &data,
-                                                         nullptr, nullptr));
-    return handle ? compile(module, std::move(handle)) : nullptr;
+    return compile(module, binary, Kernels::Format::Binary);
   } catch (const Error &) {
     // If the fault is the device's, building from SPIR-V will report it.
     return nullptr;
   }
 }
 
-std::unique_ptr<Program> OpenCLDriver::compile(const DpexModule &module,
-                                               ProgramHandle handle) const {
-  auto program = std::make_unique<OpenCLProgram>();
-  program->handle = std::move(handle);
-  const char *options = description.buildOptions.c_str();
-  cl_int status =
-      api().clBuildProgram(program->handle.get(), 1, &device, options, nullptr, nullptr);
-  if (status != CL_SUCCESS)
-    check(status, "clBuildProgram", label,
-          queryText(api().clGetProgramBuildInfo, program->handle.get(), device,
-                    CL_PROGRAM_BUILD_LOG));
-
-  for (int64_t k = 0; k < module.kernelCount; ++k)
-    program->kernels.push_back({module.kernels[k].name, module.kernels[k].parameters, nullptr});
-  return program;
+void OpenCLDriver::switchTo(Context *next) {
+  if (next == active)
+    return;
+  wait();
+  active = next;
 }
 
-void OpenCLDriver::setArguments(const OpenCLProgram::Kernel &kernel, const Launch &launch) const {
-  for (cl_uint k = 0; k < kernel.parameters.size(); ++k) {
-    char code = kernel.parameters[k];
-    if (code == 'p' || code == 'f') {
-      void *pointer = code == 'f' ? launch.failure : std::bit_cast<void *>(launch.arguments[k]);
-      memory->setArgument(kernel.handle.get(), kernel.name, k, pointer);
-    } else {
-      auto bytes = static_cast<size_t>(code - '0');
-      check(api().clSetKernelArg(kernel.handle.get(), k, bytes, &launch.arguments[k]),
-            "clSetKernelArg", label, kernel.name);
-    }
-  }
+std::unique_ptr<Timer> OpenCLDriver::runOnTeam(const Launch &launch) {
+  auto &kernels = static_cast<Kernels &>(*launch.program);
+  switchTo(nullptr);
+  double &seconds = kernels.lastSeconds(launch.kernel);
+  seconds = team.run(kernels.prepare(launch, context, *memory), kernels.nameOf(launch.kernel),
+                     launch.groups, seconds);
+  return launch.timed ? std::make_unique<StoppedTimer>(seconds) : nullptr;
 }
 
 std::unique_ptr<Timer> OpenCLDriver::launch(const Launch &launch) {
-  auto &program = static_cast<OpenCLProgram &>(*launch.program);
-  OpenCLProgram::Kernel &kernel = program.kernels[static_cast<size_t>(launch.kernel)];
-  if (!kernel.handle) {
-    cl_int status = CL_SUCCESS;
-    kernel.handle.reset(api().clCreateKernel(program.handle.get(), kernel.name.c_str(), &status));
-    check(status, "clCreateKernel", label, kernel.name);
-  }
-  setArguments(kernel, launch);
+  auto &kernels = static_cast<Kernels &>(*launch.program);
+  if (description.runsOnCaller && launch.groupSize == 1 && kernels.takesOffsets())
+    return runOnTeam(launch);
+  Context &chosen = contextWithinLimit();
+  // A context that cannot be opened must not become the one to wait for.
+  cl_command_queue queue = chosen.queue();
+  switchTo(&chosen);
+  cl_kernel kernel = kernels.prepare(launch, chosen, *memory);
 
   auto groupSize = static_cast<size_t>(launch.groupSize);
   size_t items = static_cast<size_t>(launch.groups) * groupSize;
   cl_event event = nullptr;
-  check(api().clEnqueueNDRangeKernel(context.queue(), kernel.handle.get(), 1, nullptr, &items,
-                                     &groupSize, 0, nullptr, launch.timed ? &event : nullptr),
-        "clEnqueueNDRangeKernel", label, kernel.name);
+  check(api().clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, &groupSize, 0, nullptr,
+                                     launch.timed ? &event : nullptr),
+        "clEnqueueNDRangeKernel", label, kernels.nameOf(launch.kernel));
   return event ? std::make_unique<OpenCLTimer>(EventHandle(event)) : nullptr;
 }
 

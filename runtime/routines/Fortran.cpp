@@ -55,8 +55,10 @@ Subroutine::Subroutine(const std::string &name, std::span<const std::string> lib
     for (const Naming &naming : namings) {
       address = dlsym(library, (naming.prefix + name + naming.suffix).c_str());
       hasWideIntegers = naming.hasWideIntegers;
-      if (address)
+      if (address) {
+        openBlas = findOpenBlas(library);
         return;
+      }
     }
   }
   throw Error(Error::Kind::Device,

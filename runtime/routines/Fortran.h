@@ -2,6 +2,8 @@
 #ifndef DPEX_RUNTIME_ROUTINES_FORTRAN_H
 #define DPEX_RUNTIME_ROUTINES_FORTRAN_H
 
+#include "routines/BlasThreads.h"
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +28,7 @@ public:
   void operator()(Arguments... arguments) const {
     // Each character argument has a hidden length at the end. Spare ones do no harm.
     using Function = void (*)(decltype(reference(arguments))..., size_t, size_t);
+    BlasThreads threads(openBlas);
     reinterpret_cast<Function>(address)(reference(arguments)..., 1, 1);
   }
 
@@ -47,6 +50,7 @@ private:
   void requireFit(int64_t size) const;
 
   void *address = nullptr;
+  OpenBlas *openBlas = nullptr;
   bool hasWideIntegers = false;
 };
 

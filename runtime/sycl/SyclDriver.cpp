@@ -4,6 +4,7 @@
 #include "host/Machine.h"
 #include "sycl/Api.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <format>
@@ -201,6 +202,9 @@ void SyclDriver::wait() {
 std::unique_ptr<Driver> makeDriver(DeviceInfo info, const SyclTarget &target) {
   info.computeUnits = target.computeUnits;
   info.hostAccessible = target.hostAccessible;
+  // Launches go through SYCL's queue and the driver's own threads.
+  info.launchSeconds = std::max(info.launchSeconds, 15e-6);
+  info.runsOnCaller = info.startsSlowly = false;
   return std::make_unique<SyclDriver>(std::move(info), target);
 }
 

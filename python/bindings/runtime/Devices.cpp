@@ -3,6 +3,7 @@
 #include "dpex/runtime/Profile.h"
 #include "dpex/runtime/Registry.h"
 #include "dpex/runtime/Settings.h"
+#include "dpex/runtime/Threads.h"
 
 #include <pybind11/stl.h>
 
@@ -61,6 +62,9 @@ void bindDevice(py::module_ &module) {
       .def_property_readonly("_launches", readInfo<&DeviceInfo::launches>)
       .def_property_readonly("_vector_bytes", readInfo<&DeviceInfo::vectorBytes>)
       .def_property_readonly("_launch_seconds", readInfo<&DeviceInfo::launchSeconds>)
+      .def_property_readonly("_starts_slowly", readInfo<&DeviceInfo::startsSlowly>)
+      .def(
+          "_warm_up", [](Device &self) { self.queue().warmUp(); }, FreeGil())
       .def("__repr__", [](const Device &self) {
         return "<dpex.Device " + self.spec() + ": " + self.info().name + " (" +
                self.info().platform + ")>";
@@ -89,6 +93,8 @@ void bindSettings(py::module_ &module) {
       .def_readonly("debug", &Settings::debug)
       .def_property_readonly("device", [](const Settings &) { return &defaultDevice(); }, unowned);
   module.def("settings", currentSettings);
+  module.def("thread_limit", threadLimit);
+  module.def("set_thread_limit", setThreadLimit, py::arg("count"));
   module.def(
       "override_settings",
       [](Device *device, std::optional<bool> offloadAlways, std::optional<bool> fusion,

@@ -10,7 +10,9 @@
 extern "C" {
 #endif
 
-#define DPEX_ABI_VERSION 1
+/* Version 2 has more routines. Its kernels whose groups have one item go by their global id, so
+ * that a launch may be cut into parts with offsets. */
+#define DPEX_ABI_VERSION 2
 
 /* The one symbol that an artifact exports: a DpexModule. */
 #define DPEX_MODULE_SYMBOL "dpex_module"

@@ -14,6 +14,7 @@ add_executable(dpex-runtime-tests
   PoolTest.cpp
   RoutinesTest.cpp
   SelectionTest.cpp
+  ThreadsTest.cpp
   ${image})
 set_source_files_properties(Harness.cpp PROPERTIES COMPILE_DEFINITIONS DPEX_TEST_IMAGE="${image}")
 target_include_directories(dpex-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

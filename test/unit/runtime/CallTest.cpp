@@ -38,6 +38,28 @@ TEST_CASE_METHOD(CallFixture, "a buffer lives until its last release") {
   });
 }
 
+TEST_CASE_METHOD(CallFixture, "a loop's temporaries are distinct, reused, and all given back") {
+  OwnedBlock result;
+  {
+    Call call(module, device);
+    DpexBuffer *kept = nullptr;
+    run(call, [&](DpexCall *call) {
+      for (uint64_t round = 0; round < 100; ++round) {
+        DpexBuffer *first = call->services->allocate(call, 1000);
+        DpexBuffer *second = call->services->allocate(call, 1000 - round);
+        REQUIRE(first->data != second->data);
+        call->services->release(call, first);
+        call->services->release(call, second);
+      }
+      return !(kept = call->services->allocate(call, 999));
+    });
+    result = call.take(static_cast<Block *>(kept));
+  }
+  CHECK(driver->allocations.size() == 2);
+  CHECK(result->bytes == 999);
+  CHECK(liveBytes() == result->capacity);
+}
+
 TEST_CASE_METHOD(CallFixture, "an argument's buffer stays out of the pool") {
   int64_t element = 0;
   Buffer argument(&element);

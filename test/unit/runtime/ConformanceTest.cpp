@@ -3,6 +3,7 @@
 #include "Harness.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Registry.h"
+#include "dpex/runtime/Threads.h"
 #include "opencl/Discovery.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -223,6 +224,28 @@ TEST_CASE("a scalar is the low bytes of its slot") {
   run(device,
       [&](DpexCall *call) { return launch(call, Widen, {out.at(0), bits, bits, bits, bits}); });
   CHECK(out.read() == Integers{0x11, 0x2211, 0x44332211, static_cast<int64_t>(bits)});
+}
+
+TEST_CASE("launches keep their order and run each group once, as the limit on threads changes") {
+  Device &device = eachLauncher();
+  constexpr int64_t size = 202;
+  DeviceIntegers numbers(device, Integers(size, 0));
+  int64_t before = threadLimit();
+  int64_t total = 0;
+  run(device, [&](DpexCall *call) {
+    DpexStatus status = 0;
+    for (int64_t round = 0; round < 60; ++round) {
+      setThreadLimit(round % 5 < 2 ? 1 : before);
+      int64_t groupSize = round % 3 == 0 ? 2 : 1;
+      // The same arguments twice running, and then others.
+      total += round / 2;
+      status |= launch(call, Add, {numbers.at(0), numbers.at(0), DpexSlot(round / 2)},
+                       size / groupSize, groupSize);
+    }
+    return status;
+  });
+  CHECK(threadLimit() == before);
+  CHECK(numbers.read() == Integers(size, total));
 }
 
 TEST_CASE("a copy comes after queued work") {

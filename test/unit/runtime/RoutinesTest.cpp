@@ -99,9 +99,11 @@ TEST_CASE_METHOD(FakeDevice, "a routine's error reaches the caller, not compiled
 
 TEST_CASE_METHOD(FakeDevice, "print goes to the call's printer") {
   std::string printed;
-  Call call(module, device, nullptr, [&](const char *text, const DpexSlot *arguments) {
-    printed = text + std::to_string(arguments[0]);
-  });
+  Call call(module, device, nullptr,
+            [&](std::string_view, const char *text, const DpexSlot *arguments) {
+              printed = text + std::to_string(arguments[0]);
+              return 0;
+            });
   run(call, [](DpexCall *call) { return callRoutine(call, "print", "n = ", {7}); });
   CHECK(printed == "n = 7");
 }

@@ -6,6 +6,7 @@
 #include "dpex/runtime/Device.h"
 #include "dpex/runtime/Module.h"
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -60,6 +61,7 @@ private:
 
   Block *allocate(uint64_t bytes);
   void release(Block *block) noexcept;
+  void returnToPool(Block *block) noexcept;
   void launch(Launch launch);
   DpexFailure *failureRecord();
   void throttle();
@@ -77,6 +79,11 @@ private:
 
   Program *program = nullptr;
   BlockList blocks;
+  /// A loop's small temporaries stay among the `blocks` between its rounds, out of the pool's lock.
+  /// The table is made once there have been enough releases to pay for it.
+  static constexpr uint64_t maxSpareBytes = 64 << 10;
+  std::optional<std::array<Block *, Pool::binFor(maxSpareBytes) + 1>> spares;
+  int64_t releases = 0;
   OwnedBlock failureBlock; ///< From the pool, since kernels may read it after the call.
   std::exception_ptr error;
   bool wasInterrupted = false;
@@ -85,6 +92,7 @@ private:
   int64_t pollInterval = 16;
   int64_t launchWindow = 8;
   int64_t launchesSinceWait = 0;
+  Clock::time_point windowStart;
   Clock::time_point lastPoll;
   std::optional<Clock::time_point> lastInterruptCheck;
 };

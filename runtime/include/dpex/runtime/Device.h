@@ -20,6 +20,8 @@ public:
   const DeviceInfo &info() const { return driver->info(); }
   /// Whether it needs the GPU schedule: it is no CPU, or the host cannot reach its memory.
   bool isGpu() const { return info().type != "cpu" || !info().hostAccessible; }
+  /// How many work-groups run at once, within the limit on threads.
+  int64_t usableUnits() const;
   /// The size of a work-group under the GPU schedule. A power of two.
   int64_t groupSize() const;
   /// Itself, unless it drives a listed device's hardware in another library's context.

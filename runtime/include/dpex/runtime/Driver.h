@@ -40,6 +40,8 @@ struct DeviceInfo {
   int depth = 0;
   std::string buildOptions = {}; // NOLINT(*-redundant-member-init): it may be left out.
   bool miscountsVectorizedLoops = false;
+  bool runsOnCaller = false; ///< Its driver can run a kernel on the thread that launches it.
+  bool startsSlowly = false; ///< `Driver::warmUp` is worth a thread.
 };
 
 /// A module's kernels, built for one device.
@@ -95,12 +97,14 @@ public:
   virtual void copyCommon(void *destination, const void *source, size_t bytes) {
     std::memcpy(destination, source, bytes);
   }
+  /// Does the set-up that the first `build` or `load` would otherwise wait for.
+  virtual void warmUp() {}
   virtual std::unique_ptr<Program> build(const DpexModule &module) = 0;
   /// Builds from a `Program::binary`. Gives null if the driver refuses it, as after an upgrade.
   virtual std::unique_ptr<Program> load(const DpexModule &, std::span<const std::byte>) {
     return nullptr;
   }
-  /// Gives a timer if the launch asks for one.
+  /// Gives a timer if the launch asks for one. The kernel may have ended when it returns.
   virtual std::unique_ptr<Timer> launch(const Launch &launch) = 0;
   /// Makes sure that queued work starts. This and `wait` are called only after a launch.
   virtual void flush() = 0;

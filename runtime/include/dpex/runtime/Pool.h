@@ -6,6 +6,9 @@
 #include "dpex/runtime/Profile.h"
 #include "dpex/runtime/Queue.h"
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -33,6 +36,7 @@ struct Block : Buffer {
 
   // While a call holds it.
   int64_t references = 0;
+  Block *nextSpare = nullptr;
   // While it is cached.
   Ticket lastUse = 0;
   uint64_t releaseOrder = 0;
@@ -84,6 +88,17 @@ public:
   Pool &operator=(const Pool &) = delete;
   ~Pool() { trim(0); }
 
+  /// Capacities have three significant bits: four to each doubling, wasting under a quarter.
+  static constexpr uint64_t capacityFor(uint64_t bytes) {
+    uint64_t step = std::max<uint64_t>(Driver::alignment, std::bit_floor(bytes) / binsPerDoubling);
+    return std::max(step, (bytes + step - 1) & ~(step - 1));
+  }
+  /// That of the largest regular capacity that is no more than this one.
+  static constexpr size_t binFor(uint64_t capacity) {
+    size_t shift = std::bit_width(capacity) - significantBits;
+    return (shift * binsPerDoubling) + (capacity >> shift);
+  }
+
   OwnedBlock allocate(uint64_t bytes, FirstUse firstUse);
   /// For the runtime's own records, which profiles do not see. The host may use it at once, through
   /// `Queue::copyCommon`.
@@ -98,6 +113,9 @@ public:
   uint64_t cachedBytes() const;
 
 private:
+  static constexpr int significantBits = 3;
+  static constexpr size_t binsPerDoubling = 1U << (significantBits - 1);
+
   OwnedBlock obtain(uint64_t bytes, FirstUse firstUse, bool isShared);
   BlockList &binOf(uint64_t capacity, bool isShared);
   Block *takeCached(uint64_t capacity, FirstUse firstUse, bool isShared);

@@ -3,11 +3,11 @@
 #define DPEX_RUNTIME_QUEUE_H
 
 #include "dpex/runtime/Driver.h"
+#include "dpex/runtime/FairMutex.h"
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 
 namespace dpex::runtime {
 
@@ -22,6 +22,8 @@ public:
 
   explicit Queue(Driver &driver) : driver(driver) {}
 
+  /// A fault is left for `build` to report.
+  void warmUp() noexcept;
   std::unique_ptr<Program> build(const DpexModule &module);
   std::unique_ptr<Program> load(const DpexModule &module, std::span<const std::byte> binary);
   std::unique_ptr<Timer> launch(const Launch &launch);
@@ -48,7 +50,7 @@ public:
 
 private:
   Driver &driver;
-  std::mutex launchMutex;
+  FairMutex launchMutex;
   std::atomic<Ticket> submitted = 0;
   std::atomic<Ticket> completed = 0;
   std::atomic<const char *> closedBecause = nullptr;

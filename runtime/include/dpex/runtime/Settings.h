@@ -4,6 +4,7 @@
 
 #include "dpex/runtime/Device.h"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -28,6 +29,10 @@ struct Overrides {
 Settings readSettings();
 /// ONEAPI_DEVICE_SELECTOR as it is now.
 std::string readDeviceSelector();
+/// DPEX_NUM_THREADS as it is now. Throws an Error unless it is unset or a positive integer.
+std::optional<int64_t> readThreadCount();
+/// The outermost level of OMP_NUM_THREADS. It is another library's, so a bad value is ignored.
+std::optional<int64_t> readOpenMpThreadCount();
 
 Settings currentSettings();
 /// Apart from the other settings, since finding it loads drivers.
