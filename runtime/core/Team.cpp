@@ -22,9 +22,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long a thread spins before it sleeps. Waking it takes up to a tenth of this.
-constexpr auto patience = 1ms;
-constexpr int spinsPerYield = 128;
+/// How long a thread spins before it sleeps. Waking it takes about a tenth of this.
+constexpr auto patience = 500us;
+constexpr int spinsPerReading = 64; // of the clock
 
 enum class State : int32_t { Idle, Offered, Working }; // NOLINT(*-enum-size): that of a futex.
 
@@ -50,16 +50,13 @@ void Member::announce(State next) {
     syscall(SYS_futex, &state, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
-/// Yields now and then, in case there are more threads than cores. After any wake-up it spins
-/// again, since an offer that came and went is a sign of more to come.
+/// It never yields, which would lose the core to any other process for milliseconds. After a
+/// wake-up it spins again, since an offer that came and went is a sign of more to come.
 void Member::waitWhile(State value) {
   auto deadline = std::chrono::steady_clock::now() + patience;
   for (uint64_t spins = 1; state == value; ++spins) {
     relax();
-    if (spins % spinsPerYield != 0)
-      continue;
-    std::this_thread::yield();
-    if (std::chrono::steady_clock::now() < deadline)
+    if (spins % spinsPerReading != 0 || std::chrono::steady_clock::now() < deadline)
       continue;
     ++sleepers;
     syscall(SYS_futex, &state, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);

@@ -29,7 +29,7 @@ struct KnownPlatform {
 constexpr std::array<KnownPlatform, 3> knownPlatforms{
     {{"Intel", 15e-6}, {"Portable Computing Language", 35e-6}, {"", 35e-6}}};
 
-constexpr double teamLaunchSeconds = 6e-6;
+constexpr double teamLaunchSeconds = 9e-6;
 
 size_t rankOf(std::string_view platform) {
   size_t rank = 0;
