@@ -32,7 +32,10 @@ static inline __attribute__((always_inline)) void runBlock(enum Program program,
   for (int k = 0; k < BLOCK; ++k) {
     int64_t i = (block * BLOCK) + k;
     if (program == SUM || program == DOT) {
-      sums[k] += program == SUM ? work.a[i] : work.a[i] * work.b[i];
+      Vector term = work.a[i];
+      if (program == DOT)
+        term *= work.b[i];
+      sums[k] += term;
       continue;
     }
     Vector value = program == SCALE ? work.a[i] * 2 : (work.a[i] * work.b[i]) + work.c[i];
