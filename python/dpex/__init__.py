@@ -36,6 +36,7 @@ if _typing.TYPE_CHECKING:
     from . import random as random
     from . import types as types
     from ._compile_all import compile_all
+    from ._extending import overload, vectorize
     from ._host_calls import host_call
     from ._loading import load
     from .kernel_api import NdRange, Range
@@ -157,6 +158,7 @@ __all__ = [
     "mem_fence",
     "ndarray",
     "none",
+    "overload",
     "prange",
     "private",
     "profile",
@@ -169,6 +171,7 @@ __all__ = [
     "uint32",
     "uint64",
     "usm_ndarray",
+    "vectorize",
     "void",
 ]
 
@@ -176,6 +179,7 @@ _SUBMODULES = ("core", "experimental", "kernel_api", "numpy", "random", "types")
 # The names of `__all__` that are not imported above load from the first of these that has them.
 _LAZY_MODULES = (
     ".types",
+    "._extending",
     "._host_calls",
     "._loading",
     ".kernel_api._compiled.launching",

@@ -24,7 +24,7 @@ def test_results_of_every_form(mode):
     assert_matches_numpy(f, sample((40, 30)), np.zeros((40, 30), np.float32))
 
 
-def test_arguments_are_copies_in_order_and_writes_come_back(mode):
+def test_arguments_are_copies_in_order_and_writes_come_back(on_gpu):
     kept = []
 
     def keep_and_write(x, options, *, note):
@@ -71,7 +71,7 @@ def test_an_exception_passes_unchanged(on_host):
     assert traceback.extract_tb(error.__traceback__)[-1].name == "stop"
 
 
-def test_a_failed_check_comes_before_the_call(mode):
+def test_a_failed_check_comes_before_the_call(on_gpu):
     calls = []
 
     def f(a, index):
@@ -83,7 +83,7 @@ def test_a_failed_check_comes_before_the_call(mode):
     assert not calls
 
 
-def test_the_function_may_call_compiled_code(mode):
+def test_the_function_may_call_compiled_code(on_gpu):
     def again(a, depth):
         return compiled(a, depth) if depth else a
 

@@ -9,3 +9,6 @@ From the bottom up:
 - ``expressions``, ``statements``, ``loops``, ``parallel``, ``calls``: the syntax walk.
 - ``trace``: one function and one kind of call, from arguments to text.
 """
+
+# The syntax walk and the calls import each other, which works only if the calls begin.
+from . import calls  # noqa: F401

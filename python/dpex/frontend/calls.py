@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-from collections.abc import Mapping, Sequence
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
@@ -13,9 +15,11 @@ from typing import Any
 import numpy as np
 
 from .. import _types
+from .._errors import CompileError
+from .._extending import Vectorized
 from .._host_calls import host_call
 from .._jit import Function
-from . import classes, distributions, expressions, host_calls, statements, table, text
+from . import classes, distributions, expressions, helpers, host_calls, statements, table, text
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, checking, located
@@ -63,6 +67,8 @@ class Callback(Anchored):
 def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame) -> Any:
     callee = callee.function if isinstance(callee, Callback) else definite(callee)
     inputs = frame.scope.inputs
+    if (body := helpers.overload_of(callee, frame)) is not None and body is not callee:
+        return call(body, arguments, keywords, frame)
     if isinstance(callee, Method) and isinstance(callee.function, table.Entry):
         return _call_entry(callee.function, arguments, keywords, frame, callee.receiver)
     if isinstance(callee, Method):
@@ -82,6 +88,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
             return call(callee.py_func, arguments, keywords, frame)
     if (api := _kernel_api(callee)) and (meaning := api.meaning_of(callee)):
         return meaning(arguments, keywords, frame)
+    if (helper := helpers.meaning_of(callee)) is not None:
+        return helper(arguments, keywords, frame)
     if (meaning := distributions.meaning_of(callee, inputs)) is not None:
         return call(meaning, arguments, keywords, frame)
     if isinstance(callee, table.Entry):
@@ -92,10 +100,13 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         given = inputs.attribute(callee, "args"), inputs.attribute(callee, "keywords")
         return call(callee.func, [*given[0], *arguments], {**given[1], **keywords}, frame)
     if isinstance(callee, np.vectorize):
-        if callee.excluded or callee.signature:
-            refuse("`numpy.vectorize` is not supported with `excluded` or `signature`")
+        if callee.signature:
+            refuse("`numpy.vectorize` is not supported with `signature`", "Use a prange loop.")
         options = [inputs.attribute(callee, name) for name in ("pyfunc", "otypes")]
-        return call(call(np.vectorize, options, {}, frame), arguments, keywords, frame)
+        inputs.guard("attribute", callee, "excluded", callee.excluded)
+        inputs.guard("keys", callee.excluded, None, excluded := tuple(callee.excluded))
+        made = call(np.vectorize, options, {"excluded": excluded}, frame)
+        return call(made, arguments, keywords, frame)
     if callee is None or is_number(callee) or isinstance(callee, Array | tuple | list | str):
         fail(TypeError, "'{}' object is not callable", type_name(callee))
     if not keywords and (id(callee), len(arguments)) in _BY_NAME:
@@ -107,9 +118,22 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         try:
             closure = read_function(callee, inputs)
         except NoSourceError as error:
-            refuse(str(error))
-        return inline(closure, bind(closure, arguments, keywords), frame)
+            refuse(str(error), table.OFFER)
+        with _offering_if_installed(callee):
+            return inline(closure, bind(closure, arguments, keywords), frame)
     return _call_other(callee, arguments, keywords)
+
+
+@contextmanager
+def _offering_if_installed(function: FunctionType) -> Iterator[None]:
+    """Say what to do about a refusal inside a package, whose source is not the user's to change."""
+    try:
+        yield
+    except CompileError as error:
+        folders = tuple(f"{sysconfig.get_path(name)}/" for name in ("stdlib", "purelib", "platlib"))
+        if function.__code__.co_filename.startswith(folders) and table.OFFER not in str(error):
+            error.args = (f"{error}\n{table.OFFER}",)
+        raise
 
 
 def _kernel_api(value: Any) -> Any:
@@ -162,7 +186,8 @@ def _is_function(value: Any) -> bool:
 
 def required_arguments(callee: Any) -> list[str] | None:
     """Name the positional parameters that have no default, where those are all that is needed."""
-    callee = callee.py_func if isinstance(callee, Function) else callee
+    if isinstance(callee, Function | Vectorized) or _types.is_numba(callee, "CPUDispatcher"):
+        callee = callee.py_func
     if isinstance(callee, np.ufunc):
         return [""] * callee.nin
     if isinstance(callee, Closure):
@@ -211,7 +236,7 @@ def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, An
             return callee(*arguments, **keywords)
     owner = callee.__self__ if isinstance(callee, BuiltinMethodType) else None
     if isinstance(owner, np.ufunc):
-        refuse(f"`{table.name_of(owner)}.{callee.__name__}` is not supported")
+        refuse(f"`{table.name_of(owner)}.{callee.__name__}` is not supported", table.OFFER)
     if isinstance(owner, str) and callee.__name__ == "format":
         return text.filled(owner, arguments, keywords)
     if isinstance(owner, IMMUTABLE):
@@ -220,12 +245,8 @@ def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, An
         with errors_at_run_time():
             return tracked(callee(*static(tuple(arguments), what), **named))
     if not hasattr(callee, "__name__"):
-        refuse(f"calling {describe(callee)} is not supported", "Use a function.")
-    name = table.name_of(callee)
-    family = name.partition(".")[0] if "." in name else ""
-    names = [entry.name for entry in table.functions.values()]
-    known = [n for n in names if (n.partition(".")[0] if "." in n else "") == family] or names
-    refuse(f"`{name}` is not supported in compiled code", table.nearest(name, known))
+        refuse(f"calling {describe(callee)} is not supported", f"Use a function. {table.OFFER}")
+    table.refuse_call(table.name_of(callee))
 
 
 def define(node: Definition, frame: Frame) -> Closure:

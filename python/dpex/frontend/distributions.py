@@ -1,4 +1,4 @@
-"""Knows SciPy's distributions and their methods, which are objects, by the names of their entries."""
+"""Finds the table's entries for SciPy's distributions, which are objects with methods."""
 
 from __future__ import annotations
 
@@ -49,27 +49,28 @@ def _as_frozen(value: Any, inputs: Inputs) -> Frozen | None:
 
 
 def attribute_of(owner: Any, name: str, inputs: Inputs) -> Any:
-    """Give a distribution's method that compiles, and else NotImplemented."""
+    """Give a distribution's method, and for anything else NotImplemented."""
     frozen = _as_frozen(owner, inputs)
     family = frozen.name if frozen else _name_of(owner)
-    entry = None if family is None else table.find(f"{family}.{name}")
-    if entry is None and isinstance(owner, Frozen):
-        refuse(f"`{family}.{name}` is not supported on a distribution frozen in compiled code")
-    if entry is None:
-        return NotImplemented
-    if frozen is None:
-        return getattr(owner, name)
-    return Method(
-        table.Entry(entry.name, lambda self, *x, **named: self.call(entry, x, named)), frozen
-    )
+    if isinstance(owner, Frozen):
+        return _method(f"{family}.{name}", frozen)
+    # It stays SciPy's own object until it is called, for `overload` and `host_call`.
+    found = getattr(owner, name, None) if family else None
+    return found if isinstance(found, MethodType) else NotImplemented
+
+
+def _method(name: str, frozen: Frozen | None) -> Any:
+    entry = table.find(name) or table.unsupported(name)
+    if frozen is None or table.find(name) is None:
+        return entry
+    return Method(table.Entry(name, lambda self, *x, **named: self.call(entry, x, named)), frozen)
 
 
 def meaning_of(callee: Any, inputs: Inputs) -> Any:
     """Give what to call for a distribution or a bound method of one, and else None."""
     if not isinstance(callee, MethodType):
-        return table.find(_name_of(callee))
-    owner, name = callee.__self__, callee.__func__.__name__
-    if (family := _name_of(owner)) is not None:
-        return table.find(f"{family}.{name}")
-    method = attribute_of(owner, name, inputs)
-    return None if method is NotImplemented else method
+        family = _name_of(callee)
+        return None if family is None else _method(family, None)
+    frozen = _as_frozen(callee.__self__, inputs)
+    family = frozen.name if frozen else _name_of(callee.__self__)
+    return None if family is None else _method(f"{family}.{callee.__name__}", frozen)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, python_numbers, selections, special_methods, table, text
+from . import integers, numba_rules, python_numbers, selections, special_methods, table, text
 from .arrays import Array
 from .builder import Bit, active, all_of, negate
 from .checks import Message, blaming, check, errors_at_run_time, fail, refuse
@@ -100,6 +100,7 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     operands = tuple(folded(present(x, TypeError, message)) for x in operands)
     if any(isinstance(x, Instance) for x in operands):
         return special_methods.operate(function, operands, in_place=in_place)
+    operands = tuple(map(folded, numba_rules.operands_of(function, operands, in_place)))
     if any(isinstance(x, RunTimeList) for x in operands):
         return _on_run_time_lists(function, operands, in_place=in_place)
     if in_place and isinstance(operands[0], list):

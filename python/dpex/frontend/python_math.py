@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers
+from . import integers, numba_rules
 from .builder import active, all_of, negate
 from .checks import check, check_number, errors_at_run_time, fail
 from .control import loop
@@ -59,7 +59,8 @@ def _entry[F: Callable[..., Any]](name: str) -> Callable[[F], F]:
 def _floats(*arguments: Any) -> list[Scalar]:
     """Convert arguments. A user's kernel keeps float32, since its device may have nothing wider."""
     numbers = [as_number(definite(x)) for x in arguments]
-    if active().item is not None and numbers and result_type(*numbers) == FLOAT32:
+    keeps_float32 = active().item is not None or numba_rules.current()
+    if keeps_float32 and numbers and result_type(*numbers) == FLOAT32:
         return [cast(x, FLOAT32) for x in numbers]
     return [as_float(x) for x in numbers]
 
@@ -69,12 +70,14 @@ def _result(x: Any) -> Any:
 
 
 def _require_domain(outside: Scalar) -> None:
-    check_number(negate(nonzero(outside)), ValueError, "math domain error")
+    if not numba_rules.current():
+        check_number(negate(nonzero(outside)), ValueError, "math domain error")
 
 
 def _require_range(result: Any, *operands: Scalar) -> None:
     overflows = all_of(nonzero(np.isinf(result)), *(nonzero(np.isfinite(x)) for x in operands))
-    check(negate(overflows), OverflowError, "math range error")
+    if not numba_rules.current():
+        check(negate(overflows), OverflowError, "math range error")
 
 
 def _real(

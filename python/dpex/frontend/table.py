@@ -15,7 +15,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -32,6 +32,8 @@ _DPNP_SCIPY = ("dpnp.scipy.special", "dpnp.scipy.linalg")
 _DPNP_SOURCES = ("mgrid", "ogrid")
 _OWN = ("numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "builtins", "operator")
 _OWN_NESTED = ("numpy.lib.stride_tricks",)
+
+OFFER = "Give it a body with `@dpex.overload`, or run it in Python with `dpex.host_call`."
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Entry:
             parameters = self._signature.parameters
             names = [name for name, p in parameters.items() if p.kind is not p.VAR_POSITIONAL]
             remedy = f"It takes {', '.join(names)}." if names else ""
+            remedy = f"{remedy}\n{OFFER}".lstrip() if "." in self.name else remedy
             for keyword in keywords:
                 if keyword not in parameters:
                     refuse(f"the `{keyword}` argument of `{self.name}` is not supported", remedy)
@@ -151,7 +154,25 @@ def name_of(target: Any) -> str:
     if vars(np).get(name) is target:
         return f"numpy.{name}"
     found = _name_in((*_OWN, *_OWN_NESTED, *_FOREIGN, "dpnp"), target)
-    return (found or name).removeprefix("builtins.")
+    return (found or _public_name(target, name)).removeprefix("builtins.")
+
+
+def _public_name(target: Any, name: str) -> str:
+    """Name a function by the outermost of its packages that has it."""
+    parts = str(getattr(target, "__module__", "")).split(".")
+    packages = (".".join(parts[: k + 1]) for k in range(len(parts)))
+    holders = (
+        p for p in packages if getattr(sys.modules.get(p), "__dict__", {}).get(name) is target
+    )
+    return next((f"{package}.{name}" for package in holders), name)
+
+
+def is_dpnp_twin(function: Any, target: Any) -> bool:
+    """Whether a function is dpnp's, and compiled code reads it as this one of NumPy's."""
+    if not str(getattr(function, "__module__", "")).startswith("dpnp"):
+        return False
+    name = _name_in(("dpnp", "dpnp.linalg", "dpnp.fft"), function)
+    return name is not None and target is _in_numpy(name.removeprefix("dpnp."))
 
 
 def mirrored(module: ModuleType, name: str) -> Any:
@@ -207,3 +228,16 @@ def nearest(name: str, known: Sequence[str]) -> str:
     by_tail = {candidate.rpartition(".")[2]: candidate for candidate in sorted(known)}
     matches = difflib.get_close_matches(name.rpartition(".")[2], by_tail, n=1, cutoff=0.3)
     return f"The nearest that works is `{by_tail[matches[0]]}`." if matches else ""
+
+
+def refuse_call(name: str) -> NoReturn:
+    family = name.partition(".")[0] if "." in name else ""
+    names = [entry.name for entry in functions.values()]
+    known = [n for n in names if (n.partition(".")[0] if "." in n else "") == family]
+    remedy = f"{nearest(name, known)}\n{OFFER}".lstrip()
+    refuse(f"`{name}` is not supported in compiled code", remedy)
+
+
+def unsupported(name: str) -> Entry:
+    """Give an entry that refuses to be called."""
+    return Entry(name, lambda *_, **__: refuse_call(name))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, selections, table
+from . import integers, numba_rules, selections, table
 from .arrays import Array, Point, order_like
 from .broadcasting import broadcast_shapes, require_broadcast
 from .checks import errors_at_run_time, fail, refuse
@@ -73,7 +73,7 @@ def _called_by_user(
         fail(TypeError, "cannot specify 'out' as both a positional and keyword argument")
     return call_ufunc(
         ufunc,
-        *map(as_operand, operands),
+        *numba_rules.ufunc_operands(list(map(as_operand, operands))),
         out=outputs + (None,) * (ufunc.nout - len(outputs)) if outputs else out,
         where=as_operand(where),
         dtype=None if dtype is None else as_dtype(dtype),
@@ -89,7 +89,7 @@ def _resolve(ufunc: np.ufunc, dtype: DType | None, casting: Any, *given: Any) ->
     return ufunc.resolve_dtypes(given, signature=signature, casting=casting)
 
 
-def _promotion_type(x: Any) -> Any:
+def promotion_type(x: Any) -> Any:
     kind = python_type(x)
     return dtype_of(x) if kind in (None, bool) else kind
 
@@ -130,7 +130,7 @@ def call_ufunc(
     if ufunc in _COMPARISONS:
         left, right = operands
         operands = _exactly_comparable(left, right), _exactly_comparable(right, left)
-    given = *map(_promotion_type, operands), *(None if o is None else o.dtype for o in outputs)
+    given = *map(promotion_type, operands), *(None if o is None else o.dtype for o in outputs)
     with errors_at_run_time():
         chosen = _resolve(ufunc, dtype, casting, *given)
     dtypes = tuple(narrowed(each, dtype, *given) for each in chosen)

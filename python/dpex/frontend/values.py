@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers
+from . import integers, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
 from .builder import Bit, all_of, negate, settled
 from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
@@ -335,6 +335,8 @@ def _from_range(span: Any, dtype: DType | None) -> Array:
 
 def as_element(x: Any, dtype: DType) -> Scalar:
     """Convert a number as storing it in an array does."""
+    if numba_rules.current() and dtype_of(x).kind in "iu":
+        return cast(x, dtype)  # Numba wraps
     if dtype.kind == "i" and python_type(x) is None and not np.can_cast(x.dtype, dtype):
         x = to_int(x)  # NumPy checks its own scalars too, but only for signed targets
     return construct(x, dtype) if python_type(x) else cast(x, dtype)

@@ -41,7 +41,11 @@ def _as_function(given: Any, name: str) -> Callable[..., Any]:
     return function
 
 
-def _without_effects(name: str, call: Callable[[], Any]) -> Any:
+def _given_to(name: str) -> str:
+    return f"the function given to `numpy.{name}`"
+
+
+def without_effects(subject: str, call: Callable[[], Any]) -> Any:
     """Trace a call that will run in any order, and so may change only what it makes."""
     block, store = active().block, active().store
     start, before = len(block.ops), store.snapshot()
@@ -52,12 +56,12 @@ def _without_effects(name: str, call: Callable[[], Any]) -> Any:
     if not all(origins(buffer) <= made for buffer in stored) or not all(
         same(content, after[key][1]) for key, (_, content) in before.items() if key in after
     ):
-        message = f"the function given to `numpy.{name}` changes something outside itself"
+        message = f"{subject} changes something outside itself"
         refuse(message, "Its calls run in any order. Use a loop.")
     return result
 
 
-def _numbers(result: Any) -> tuple[Any, ...]:
+def as_numbers(result: Any) -> tuple[Any, ...]:
     numbers = result if isinstance(result, tuple) else (result,)
     for x in numbers:
         if not (is_number(x) or (isinstance(x, Array) and x.ndim == 0)):
@@ -65,16 +69,20 @@ def _numbers(result: Any) -> tuple[Any, ...]:
     return tuple(map(as_number, numbers))
 
 
-def _call_vectorized(options: tuple[Any, Any], /, *arguments: Any, **keywords: Any) -> Any:
-    scalar_function, dtypes = options
-    operands = [as_operand(x) for x in (*arguments, *keywords.values())]
-    shape = broadcast_shapes(*map(maps.shape_of, operands))
+def _call_vectorized(options: tuple[Any, ...], /, *arguments: Any, **keywords: Any) -> Any:
+    scalar_function, dtypes, excluded = options
+    whole = {**dict(enumerate(arguments)), **keywords}
+    operands = {key: as_operand(x) for key, x in whole.items() if key not in excluded}
+    if not operands:
+        return scalar_function(*arguments, **keywords)
+    shape = broadcast_shapes(*map(maps.shape_of, operands.values()))
 
     def call_at(point: Point, convert: Callable[[Any], Any]) -> tuple[Any, ...]:
-        given = [convert(maps.element_at(x, shape, point)) for x in operands]
+        elements = {key: convert(maps.element_at(x, shape, point)) for key, x in operands.items()}
+        given = list((whole | elements).values())
         named = dict(zip(keywords, given[len(arguments) :], strict=True))
         call = functools.partial(scalar_function, *given[: len(arguments)], **named)
-        return _numbers(_without_effects("vectorize", call))
+        return as_numbers(without_effects(_given_to("vectorize"), call))
 
     if dtypes is None:
         message = "cannot call `vectorize` on size 0 inputs unless `otypes` is set"
@@ -94,9 +102,11 @@ def _call_vectorized(options: tuple[Any, Any], /, *arguments: Any, **keywords: A
 
 
 @function(np.vectorize)
-def _vectorize(pyfunc: Any, otypes: Any = None) -> Method:
+def _vectorize(
+    pyfunc: Any, otypes: Any = None, doc: Any = None, excluded: Any = None, cache: Any = False
+) -> Method:
     dtypes = None if otypes is None else tuple(map(as_dtype, static(otypes, "`otypes`")))
-    options = _as_function(pyfunc, "vectorize"), dtypes
+    options = _as_function(pyfunc, "vectorize"), dtypes, tuple(static(excluded, "`excluded`") or ())
     return Method(Entry("numpy.vectorize", _call_vectorized), options)
 
 
@@ -115,7 +125,7 @@ def _apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: An
 
     def result_at(point: Point) -> Any:
         call = functools.partial(apply, _at(lines, point), *args, **kwargs)
-        return as_operand(_without_effects("apply_along_axis", call))
+        return as_operand(without_effects(_given_to("apply_along_axis"), call))
 
     first = result_at((0,) * len(stack))
     results = allocate((*stack, *maps.shape_of(first)), dtype_of(first))

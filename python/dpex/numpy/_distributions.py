@@ -52,6 +52,8 @@ _of_values("pdf", lambda z, scale: np.exp(z * z * -0.5) / _ROOT_TWO_PI / scale)
 _of_values("logpdf", lambda z, scale: z * z * -0.5 - math.log(_ROOT_TWO_PI) - np.log(scale))
 _of_values("cdf", lambda z, _: apply("ndtr", z))
 _of_values("sf", lambda z, _: apply("ndtr", -z))
+_of_values("logcdf", lambda z, _: apply("log_ndtr", z))
+_of_values("logsf", lambda z, _: apply("log_ndtr", -z))
 _of_probabilities("ppf", 1)
 _of_probabilities("isf", -1)
 

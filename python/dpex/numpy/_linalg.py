@@ -30,6 +30,7 @@ from ..frontend.scalars import (
 )
 from ..frontend.table import function
 from ..frontend.values import as_index, as_number, as_operand, static
+from . import _elimination
 from ._contraction import Factor, in_dtype
 from ._products import array_of, conjugated, matmul
 from ._reductions import inexact
@@ -48,28 +49,36 @@ def _squares(a: Any) -> Array:
     return array
 
 
+def _dtype_of(*operands: Array) -> DType:
+    for operand in operands:
+        supported = operand.dtype != np.float16
+        check(supported, TypeError, "array type float16 is unsupported in linalg")
+    return promote(*(inexact(x.dtype) for x in operands))
+
+
+def _stack_of(*operands: Array) -> Shape:
+    return broadcast_shapes(*(x.shape[:-2] for x in operands))
+
+
+def _stacked(matrices: Array, stack: Shape) -> Array:
+    shape = stack + matrices.shape[-2:]
+    factor = Factor(matrices, range(len(shape) - matrices.ndim, len(shape)))
+    return factor.arranged(range(len(shape)), dict(enumerate(shape)))
+
+
 class _Problem:
     """The stack and the dtypes of one call of a routine."""
 
     def __init__(self, *operands: Array) -> None:
-        for operand in operands:
-            supported = operand.dtype != np.float16
-            check(supported, TypeError, "array type float16 is unsupported in linalg")
-        self.stack = broadcast_shapes(*(x.shape[:-2] for x in operands))
-        self.dtype = promote(*(inexact(x.dtype) for x in operands))
+        self.dtype, self.stack = _dtype_of(*operands), _stack_of(*operands)
         self._work = np.result_type(self.dtype, FLOAT64)
         self._avoids_float64 = working_float(self.dtype) != self._work
-        self._operands = [self._stacked(self._widened(x)) for x in operands]
+        self._operands = [_stacked(self._widened(x), self.stack) for x in operands]
 
     def _widened(self, operand: Array) -> Array:
         if self._avoids_float64:
             return float64.widened(operand, self.dtype, self._work)
         return in_dtype(operand, self._work)
-
-    def _stacked(self, matrices: Array) -> Array:
-        shape = self.stack + matrices.shape[-2:]
-        factor = Factor(matrices, range(len(shape) - matrices.ndim, len(shape)))
-        return factor.arranged(range(len(shape)), dict(enumerate(shape)))
 
     def output(self, *shape: Int, real: bool = False) -> Array:
         return allocate(self.stack + shape, FLOAT64 if real else self._work)
@@ -102,6 +111,10 @@ def _identities(shape: Shape, dtype: DType) -> Any:
 
 
 def _solved(a: Array, b: Array, *, vector: bool = False) -> Any:
+    if _elimination.suits(a):
+        dtype, stack = _dtype_of(a, b), _stack_of(a, b)
+        found = _elimination.solve(_stacked(a, stack), _stacked(b, stack), dtype)
+        return views.take(found, found.ndim - 1, 0) if vector else found
     problem = _Problem(a, b)
     x = problem.output(*b.shape[-2 : -1 if vector else None])
     problem.run("solve", "", _with_axis(x) if vector else x, failure="Singular matrix")
@@ -125,15 +138,18 @@ def _inv(a: Any) -> Any:
     return _solved(a, _identities(a.shape[-2:], a.dtype))
 
 
-def _determinant(a: Any) -> list[Any]:
-    problem = _Problem(_squares(a))
+def _determinant(a: Any, *, logarithm: bool) -> Any:
+    a = _squares(a)
+    if _elimination.suits(a):
+        return _elimination.determinant(a, _dtype_of(a), logarithm=logarithm)
+    problem = _Problem(a)
     outputs = problem.output(), problem.output(), problem.output(real=True)
     problem.run("det", "", *outputs)
-    return list(map(problem.result, outputs))
+    return list(map(problem.result, outputs[1:])) if logarithm else problem.result(outputs[0])
 
 
-function(np.linalg.det)(lambda a: _determinant(a)[0])
-function(np.linalg.slogdet)(lambda a: _linalg.SlogdetResult(*_determinant(a)[1:]))
+function(np.linalg.det)(lambda a: _determinant(a, logarithm=False))
+function(np.linalg.slogdet)(lambda a: _linalg.SlogdetResult(*_determinant(a, logarithm=True)))
 
 
 @function(np.linalg.cholesky)

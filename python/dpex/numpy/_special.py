@@ -1,13 +1,13 @@
 """SciPy's special functions of real numbers."""
 
 import functools
-import math
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ..frontend import integers
 from ..frontend.checks import errors_at_run_time, refuse
 from ..frontend.maps import elementwise
 from ..frontend.scalars import (
@@ -17,17 +17,18 @@ from ..frontend.scalars import (
     libm,
     narrowed,
     python_type,
+    result_type,
     select,
     working_float,
 )
 from ..frontend.table import function, functions
 from ..frontend.ufuncs import call_ufunc
 from ..frontend.values import as_array, as_operand
+from . import _bessel, _error_functions, _gamma
 from ._arguments import as_flag
 from ._axes import with_rank
 from ._reductions import reduce_with
 
-_HALF_ROOT_PI = math.sqrt(math.pi) / 2
 _ACCURATE_IN_ANY_FLOAT = "erf", "erfc", "expit"
 
 
@@ -77,35 +78,24 @@ def _times(x: Scalar, y: Scalar, logarithm: Any) -> Any:
     return select((x == 0) & ~np.isnan(y), 0, x * logarithm)
 
 
-def _gamma(x: Scalar) -> Any:
-    return select((x < 0) & (x == np.floor(x)), np.nan, libm("tgamma", x))
-
-
-def _inverse_erfc(q: Any) -> Any:
-    """Solve ``erfc(x) = q`` for q in (0, 1], by Newton's method on the logarithms."""
-    x = np.sqrt(-np.log(q) - np.log1p(-np.log(q) * np.pi) / 2 * (q < 0.1))
-    for _ in range(6):
-        tail = libm("erfc", x)
-        x = x + np.log(tail / q) * (tail * np.exp(x * x / 2)) * np.exp(x * x / 2) * _HALF_ROOT_PI
-    return select(q == 0, np.inf, x)
-
-
-def _inverse_erf(y: Any, complement: Any) -> Any:
-    """``complement`` is ``1 - abs(y)``, which a caller may know to more digits."""
-    x = y * _HALF_ROOT_PI
-    for _ in range(4):
-        x = x - (libm("erf", x) - y) * np.exp(x * x) * _HALF_ROOT_PI
-    return select(abs(y) < 0.5, x, np.copysign(_inverse_erfc(complement), y))
-
-
 _ufunc("erf", functools.partial(libm, "erf"))
 _ufunc("erfc", functools.partial(libm, "erfc"))
-_ufunc("ndtr", lambda x: libm("erfc", x * -math.sqrt(0.5)) / 2)
-_ufunc("erfinv", lambda y: _inverse_erf(y, 1 - abs(y)))
-_ufunc("erfcinv", lambda q: _inverse_erf(1 - q, np.minimum(q, 2 - q)))
-_ufunc("ndtri", lambda p: _inverse_erf(2 * p - 1, 2 * np.minimum(p, 1 - p)) * math.sqrt(2))
-_ufunc("gamma", _gamma)
-_ufunc("gammaln", lambda x: select(np.isinf(x), x, libm("lgamma", x)))
+_ufunc("erfcx", _error_functions.erfcx)
+_ufunc("erfinv", _error_functions.erfinv)
+_ufunc("erfcinv", _error_functions.erfcinv)
+_ufunc("ndtr", _error_functions.ndtr)
+_ufunc("ndtri", _error_functions.ndtri)
+_ufunc("log_ndtr", _error_functions.log_ndtr)
+_ufunc("gamma", _gamma.gamma)
+_ufunc("gammaln", _gamma.gammaln)
+_ufunc("beta", _gamma.beta)
+_ufunc("betaln", _gamma.betaln)
+_ufunc("j0", functools.partial(_bessel.j, 0))
+_ufunc("j1", functools.partial(_bessel.j, 1))
+_ufunc("i0", functools.partial(_bessel.i, 0, scaled=False))
+_ufunc("i1", functools.partial(_bessel.i, 1, scaled=False))
+_ufunc("i0e", functools.partial(_bessel.i, 0, scaled=True))
+_ufunc("i1e", functools.partial(_bessel.i, 1, scaled=True))
 _ufunc("expit", lambda x: 1 / (1 + np.exp(-x)))
 _ufunc("log_expit", lambda x: np.minimum(x, 0) - np.log1p(np.exp(-abs(x))))
 _ufunc("logit", _logit)
@@ -118,11 +108,43 @@ def _finite_or_zero(a: Any) -> Any:
     return elementwise(lambda x: select(np.isfinite(x), x, cast(0, x.dtype)), a)
 
 
+def _weighted_logsumexp(a: Any, b: Any, axis: Any, keepdims: bool, signed: bool) -> Any:
+    """Give the logarithm and the sign. Unless ``signed``, that of a negative sum is NaN."""
+    dtype = result_type(a, b, 1.0)
+    pairs = elementwise(lambda x, y: (cast(x, dtype), cast(y, dtype)), a, b)
+    a, b = (with_rank(x, 1) for x in pairs)
+    counted = elementwise(lambda x, weight: select(weight == 0, -np.inf, x), a, b)
+    peak = reduce_with(np.maximum, counted, axis, keepdims=True, initial=-np.inf)
+
+    def split(x: Scalar, weight: Scalar, top: Scalar) -> Any:
+        below = select((x == top) | (weight == 0), 0, weight * np.exp(x - top))
+        return select(x == top, weight, 0), below, weight * np.exp(x)
+
+    def element(top: Scalar, leading: Scalar, rest: Scalar, plain: Scalar) -> Any:
+        total, ratio = leading + rest, rest / leading
+        is_small = abs(ratio) < 0.5
+        size = np.log(abs(select(is_small, leading, total))) + np.log1p(select(is_small, ratio, 0))
+        # Like SciPy, leave infinities and NaN to the plain formula.
+        is_usual = np.isfinite(size + top) & ((total > 0) | signed)
+        size = select(is_usual, size + top, np.log(abs(plain) if signed else plain))
+        return size, select(is_empty, -1, np.sign(select(is_usual, total, plain)))
+
+    is_empty = integers.equal(a.size, 0)  # SciPy then gives the sign of the logarithm
+    sums = (reduce_with(np.add, x, axis, keepdims=keepdims) for x in elementwise(split, a, b, peak))
+    return elementwise(element, reduce_with(np.maximum, peak, axis, keepdims=keepdims), *sums)
+
+
 @function("scipy.special.logsumexp")
-def _logsumexp(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+def _logsumexp(
+    a: Any, axis: Any = None, b: Any = None, keepdims: Any = False, return_sign: Any = False
+) -> Any:
+    keepdims, signed = as_flag(keepdims, "keepdims"), as_flag(return_sign, "return_sign")
+    if b is not None or signed:
+        weights = 1 if b is None else _real("logsumexp", b)
+        result = _weighted_logsumexp(_real("logsumexp", a), weights, axis, keepdims, signed)
+        return result if signed else result[0]
     a = with_rank(_real("logsumexp", a), 1)
     a = a if a.dtype.kind == "f" else a * 1.0
-    keepdims = as_flag(keepdims, "keepdims")
     peak = reduce_with(np.maximum, a, axis, keepdims=True, initial=-np.inf)
     # The peaks are left out of the sum, so that a far smaller rest is not rounded away.
     below = elementwise(lambda x, top: select(x == top, 0, np.exp(x - top)), a, peak)

@@ -16,9 +16,16 @@ def points():
 
 @case(
     "scipy.stats.norm",
-    *names("scipy.stats.norm", "pdf", "logpdf", "cdf", "sf", "ppf", "isf"),
+    *names("scipy.stats.norm", "pdf", "logpdf", "cdf", "sf", "logcdf", "logsf", "ppf", "isf"),
     arguments=points,
 )
 def normal(x, scale):
     densities = norm.pdf(x, 1, scale), norm.logpdf(x, scale=scale), norm(1, 3).sf(x)
-    return densities, norm.cdf(x.astype(np.float32)), norm.ppf(x, loc=scale), norm.isf(x, 1, scale)
+    tails = norm.logcdf(x), norm.logsf(x)
+    return (
+        densities,
+        tails,
+        norm.cdf(x.astype(np.float32)),
+        norm.ppf(x, loc=scale),
+        norm.isf(x, 1, scale),
+    )

@@ -47,6 +47,17 @@ def softmax(a):
     return sums, special.softmax(a, axis=1), special.log_softmax(a, 0)
 
 
+@case(
+    *names("scipy.special", "j0", "j1", "i0", "i1", "i0e", "i1e"),
+    *names("scipy.special", "erfcx", "log_ndtr", "beta", "betaln"),
+    arguments=lambda: (numbers(np.float32),),
+)
+def bessel_and_others(x):
+    bessel = special.j0(x), special.j1(x), special.i0(x), special.i1(x), special.i0e(x)
+    others = special.erfcx(x), special.log_ndtr(x), special.beta(x, 2), special.betaln(3, x)
+    return bessel, special.i1e(x), others
+
+
 def probabilities():
     return np.concatenate([numbers() / 9, np.logspace(-300, 0, 999), 1 - np.logspace(-16, 0, 99)])
 
