@@ -10,6 +10,7 @@ add_library(dpex-runtime STATIC
   core/Device.cpp
   core/Filter.cpp
   core/Module.cpp
+  core/OneKernel.cpp
   core/Pool.cpp
   core/Profile.cpp
   core/Queue.cpp

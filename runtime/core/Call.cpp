@@ -202,14 +202,12 @@ DpexFailure *Call::failureRecord() {
 
 void Call::launch(Launch launch) {
   const DpexKernel &kernel = module.code().kernels[launch.kernel];
-  if (!program)
-    program = &module.programFor(device);
+  launch.program = &module.programFor(device, launch.kernel);
   if (launchesSinceWait >= launchWindow)
     throttle();
   if (launchesSinceWait == 0)
     windowStart = Clock::now();
 
-  launch.program = program;
   launch.timed = profiling != 0;
   if (std::strchr(kernel.parameters, 'f'))
     launch.failure = failureRecord();

@@ -146,6 +146,7 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
       .buildOptions = buildOptions(device),
       .miscountsVectorizedLoops = isCpu && miscountsVectorizedLoops(platform, version),
       .runsOnCaller = runsOnCaller,
+      .buildsByKernel = isCpu && platform.starts_with("Intel"),
       // It reads its library of built-in functions for the first program, in about 130 ms.
       .startsSlowly = isCpu && platform.starts_with("Intel"),
   };

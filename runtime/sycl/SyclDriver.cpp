@@ -204,7 +204,7 @@ std::unique_ptr<Driver> makeDriver(DeviceInfo info, const SyclTarget &target) {
   info.hostAccessible = target.hostAccessible;
   // Launches go through SYCL's queue and the driver's own threads.
   info.launchSeconds = std::max(info.launchSeconds, 15e-6);
-  info.runsOnCaller = info.startsSlowly = false;
+  info.runsOnCaller = info.buildsByKernel = info.startsSlowly = false;
   return std::make_unique<SyclDriver>(std::move(info), target);
 }
 

@@ -23,7 +23,7 @@ void LoadedModule::build(runtime::Device &device) {
     return;
   {
     WithoutGil scope;
-    module.programFor(device);
+    module.buildAll(device);
   }
   keepNewBinary();
 }

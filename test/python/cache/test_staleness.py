@@ -268,6 +268,34 @@ def test_the_drivers_binary_is_used_unless_it_is_refused(project, driver):
     assert (mlir, len(binaries)) == (False, 2)
 
 
+LARGE_PROGRAM = """
+import os
+
+@dpjit
+def either(x, first):
+    return np.exp(x[1:] + x[:-1]) if first else np.log(x[2:] + x[:-2]) * np.exp(x[2:])
+
+x = np.linspace(1, 2, 1000)
+assert len(either.compile(x, True).spirv[0]) > 10_000
+for first in map(int, os.environ["BRANCHES"]):
+    with dpex.profile() as profile:
+        np.testing.assert_allclose(either(x, first == 1), either.py_func(x, first))
+    assert profile.launches
+"""
+
+
+def test_a_large_modules_binary_gains_each_kernel_at_its_first_launch(project):
+    def run(branches):
+        project.run(DPEX_OFFLOAD="always", DPEX_DEVICE="opencl:cpu", BRANCHES=branches)
+        [path] = project.files("binary")
+        return path.stat().st_size, path.stat().st_ino
+
+    project.program(LARGE_PROGRAM)
+    one, both = run("1"), run("0")
+    assert both[0] > one[0]
+    assert run("10") == both
+
+
 @pytest.mark.parametrize("field", ["driver_version", "platform", "name", "architecture"])
 def test_the_driver_counts(field):
     device = dpex.device("opencl")

@@ -1,4 +1,5 @@
 #include "Harness.h"
+#include "core/OneKernel.h"
 #include "dpex/runtime/Error.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -6,6 +7,8 @@
 
 #include <array>
 #include <chrono>
+#include <span>
+#include <vector>
 
 using namespace dpex::runtime;
 using namespace dpex::runtime::test;
@@ -123,6 +126,19 @@ TEST_CASE_METHOD(CallFixture, "a module is built once, at its first launch") {
   call(launchOnce);
   call(launchOnce);
   CHECK(driver->builds == 1);
+}
+
+TEST_CASE("one kernel can be taken out of a module") {
+  const DpexModule &code = testCode();
+  std::span image(static_cast<const std::byte *>(code.image), code.imageBytes);
+  std::vector<uint32_t> words = extractKernel(image, "add");
+  std::span<const std::byte> part = std::as_bytes(std::span(words));
+  CHECK(part.size() < image.size());
+  CHECK(extractKernel(part, "add") == words);
+  CHECK(extractKernel(part, "slow_store").empty());
+  CHECK_FALSE(extractKernel(image, "slow_store").empty());
+  CHECK(extractKernel(image, "slow").empty());
+  CHECK(extractKernel(image.first(30), "add").empty());
 }
 
 TEST_CASE_METHOD(CallFixture, "the queue and its memory are bounded") {

@@ -207,7 +207,7 @@ TEST_CASE("a routine works on the device's memory, and keeps the gaps in its out
 
 TEST_CASE("a program's binary runs, and a bad one is refused") {
   Device &device = eachLauncher();
-  std::vector<std::byte> binary = testModule().programFor(device).binary();
+  std::vector<std::byte> binary = testModule().programFor(device, Add).binary();
   std::unique_ptr<Program> program = device.queue().load(testCode(), binary);
   REQUIRE(program);
   DeviceIntegers value(device, {1});

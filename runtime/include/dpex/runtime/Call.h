@@ -77,7 +77,6 @@ private:
   Interpreter interpret;
   Drawer *drawer;
 
-  Program *program = nullptr;
   BlockList blocks;
   /// A loop's small temporaries stay among the `blocks` between its rounds, out of the pool's lock.
   /// The table is made once there have been enough releases to pay for it.

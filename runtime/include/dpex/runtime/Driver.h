@@ -40,8 +40,9 @@ struct DeviceInfo {
   int depth = 0;
   std::string buildOptions = {}; // NOLINT(*-redundant-member-init): it may be left out.
   bool miscountsVectorizedLoops = false;
-  bool runsOnCaller = false; ///< Its driver can run a kernel on the thread that launches it.
-  bool startsSlowly = false; ///< `Driver::warmUp` is worth a thread.
+  bool runsOnCaller = false;   ///< Its driver can run a kernel on the thread that launches it.
+  bool buildsByKernel = false; ///< A build costs little beyond the kernels in it.
+  bool startsSlowly = false;   ///< `Driver::warmUp` is worth a thread.
 };
 
 /// A module's kernels, built for one device.
