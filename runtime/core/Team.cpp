@@ -4,10 +4,12 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <climits>
@@ -34,9 +36,21 @@ void relax() {
 #endif
 }
 
+/// Moves this thread to another of its CPUs, if it has one, and leaves it free to move again.
+void leaveCpu(int cpu) {
+  std::array<cpu_set_t, 8> allowed{};
+  if (cpu < 0 || sched_getaffinity(0, sizeof allowed, allowed.data()) != 0)
+    return;
+  std::array<cpu_set_t, 8> others = allowed;
+  CPU_CLR_S(cpu, sizeof others, others.data());
+  if (sched_setaffinity(0, sizeof others, others.data()) == 0)
+    sched_setaffinity(0, sizeof allowed, allowed.data());
+}
+
 struct alignas(128) Member {
   std::atomic<State> state = State::Idle;
   std::atomic<int> sleepers = 0;
+  std::atomic<int> callersCpu = -1;
   const std::function<void(int64_t)> *job = nullptr;
 
   void serve(int64_t position);
@@ -69,6 +83,9 @@ void Member::serve(int64_t position) {
   pthread_setname_np(pthread_self(), "dpex-team");
   while (true) {
     waitWhile(State::Idle);
+    // When no CPU is idle, Linux may wake a thread beside its waker, and leave it there for long.
+    if (int cpu = sched_getcpu(); cpu == callersCpu)
+      leaveCpu(cpu);
     if (State offered = State::Offered; state.compare_exchange_strong(offered, State::Working)) {
       (*job)(position);
       announce(State::Idle);
@@ -114,9 +131,11 @@ void runTeam(int64_t size, Attendance attendance,
     return job(0);
   Team &all = team();
   std::scoped_lock lock(all.mutex);
+  int cpu = sched_getcpu();
   auto members = all.members | std::views::take(size - 1);
   for (Member &member : members) {
     member.job = &job;
+    member.callersCpu.store(cpu, std::memory_order_relaxed);
     member.announce(State::Offered);
   }
   job(0);
