@@ -2,10 +2,10 @@
 
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/FourierLibrary.h"
+#include "routines/Workers.h"
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cerrno>
 #include <cmath>
@@ -16,12 +16,14 @@
 #include <numbers>
 #include <optional>
 #include <thread>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace dpex::runtime {
 namespace {
 
-std::optional<FourierLibrary> lent;
+FourierLibrary lent{};
 
 } // namespace
 
@@ -30,8 +32,10 @@ void useFourierLibrary(const FourierLibrary &library) { lent = library; }
 namespace routines {
 namespace {
 
-/// A thread is worth starting for this much of n log2 n, which takes about 0.2 ms.
-constexpr int64_t workPerThread = int64_t{1} << 18;
+/// A thread is worth waking for this much of n log2 n, which takes about 0.1 ms.
+constexpr int64_t workPerPiece = int64_t{1} << 17;
+/// With several pieces each, a thread that starts late does not hold up the others.
+constexpr int64_t piecesPerThread = 4;
 /// Lines that are not dense are copied in blocks of about this size, which stay in the cache.
 constexpr int64_t blockBytes = int64_t{1} << 17;
 /// The library plans afresh for each block, and memory is read in whole cache lines.
@@ -41,27 +45,37 @@ constexpr int64_t minBlockLines = 8;
 constexpr int64_t minSplitLength = int64_t{1} << 16;
 constexpr int64_t minSplitFactor = 16;
 
-/// The threads of one attempt at a transform.
+/// The threads of one transform.
 ///
-/// A loop of the library fails only for want of memory, and says so only to a thread that the host
-/// knows. So `errno` raises a doubt on any thread, which an attempt with one thread can settle.
+/// A loop of the library fails only for want of memory, and says so only to the thread that the
+/// host knows. So a worker gives up on any sign from `errno`, and that thread does the rest again.
 class Team {
 public:
-  using Share = std::function<void(int64_t first, int64_t end)>;
+  /// It may move `first` on past the lines that are done, and must leave the others' input intact.
+  using Share = std::function<void(int64_t &first, int64_t end)>;
 
-  explicit Team(int64_t threads) : threads(threads) {}
+  Team(int64_t threads, int64_t points) : threads(threads), points(points) {}
 
-  /// Gives each thread a range of `count` lines of some length.
-  void share(int64_t count, int64_t length, const Share &work) {
+  /// Gives the threads ranges of `count` lines of some length.
+  void share(int64_t count, int64_t length, const Share &work) const {
     int64_t cost = count * length * std::bit_width(static_cast<uint64_t>(length));
-    int64_t shares = std::clamp<int64_t>(cost / workPerThread, 1, std::min(threads, count));
-    auto take = [&](int64_t index) {
-      attempt([&] { work(count * index / shares, count * (index + 1) / shares); });
-    };
-    std::vector<std::jthread> others;
-    for (int64_t index = 1; index < shares; ++index)
-      attempt([&] { others.emplace_back(take, index); });
-    take(0);
+    int64_t most = std::clamp(count / minBlockLines, threads, piecesPerThread * threads);
+    int64_t pieces = std::min({cost / workPerPiece, most, count});
+    if (int64_t first = 0; threads == 1 || pieces <= 1)
+      return work(first, count);
+    std::vector<std::pair<int64_t, int64_t>> undone(pieces);
+    runInParallel(pieces, threads, [&](int64_t index) {
+      int64_t first = count * index / pieces;
+      int64_t end = count * (index + 1) / pieces;
+      try {
+        work(first, end);
+      } catch (const std::exception &) {
+        undone[index] = {first, end};
+      }
+    });
+    for (auto [first, end] : undone)
+      if (first < end)
+        work(first, end);
   }
 
   template <typename In, typename Out>
@@ -77,7 +91,7 @@ public:
 
   /// Transforms lines whose elements are adjacent.
   template <typename In, typename Out, typename Real>
-  void run(FourierLoop loop, const Block<In, Out> &block, Real scale) {
+  void run(FourierLoop loop, const Block<In, Out> &block, Real scale) const {
     constexpr intptr_t in = sizeof(In);
     constexpr intptr_t out = sizeof(Out);
     std::array operands{std::bit_cast<char *>(block.input), std::bit_cast<char *>(&scale),
@@ -86,25 +100,25 @@ public:
     std::array<intptr_t, 5> strides{block.inputPitch * in, 0, block.outputPitch * out, in, out};
     errno = 0;
     loop.run(operands.data(), sizes.data(), strides.data(), loop.context);
-    if (errno != 0)
-      isInDoubt = true;
+    if (errno != 0 && (std::this_thread::get_id() != caller || lent.takeFailure()))
+      throw Error(Error::Kind::OutOfMemory,
+                  std::format("there is no memory for an FFT of {} points", points));
   }
-
-  std::atomic<bool> isInDoubt = false;
-  std::atomic<bool> hasThrown = false;
 
 private:
-  template <typename Work>
-  void attempt(const Work &work) {
-    try {
-      work();
-    } catch (const std::exception &) {
-      isInDoubt = hasThrown = true;
-    }
-  }
-
   int64_t threads;
+  int64_t points;
+  std::thread::id caller = std::this_thread::get_id();
 };
+
+/// The hardware does not foresee a walk down columns, whose steps are so many elements long.
+template <typename T>
+T &fetchingAhead(T &element, int64_t step) {
+  constexpr int64_t stepsAhead = 8;
+  uintptr_t later = std::bit_cast<uintptr_t>(&element) + (stepsAhead * step * sizeof(T));
+  __builtin_prefetch(std::bit_cast<const void *>(later), 0, 2);
+  return element;
+}
 
 /// Some lines of a larger set, copied so that their elements are adjacent.
 template <typename T>
@@ -137,7 +151,7 @@ public:
     for (int64_t line = 0; line < count; ++line)
       starts[line] = view[first + line].data;
     auto pair = [&, step = view.rows.strides[0]](T &own, int64_t line, int64_t position) {
-      visit(own, starts[line - first][position * step]);
+      visit(own, fetchingAhead(starts[line - first][position * step], step));
     };
     view.rows.strides[0] == 1 ? along(pair) : across(pair);
   }
@@ -200,7 +214,10 @@ struct Line {
   explicit Line(const Matrix<T> &view)
       : data(view.data), length(view.rows.sizes[0]), step(view.rows.strides[0]) {}
 
-  T read(int64_t position) const { return position < length ? data[position * step] : T(); }
+  /// `stride` is how far on the caller will read next.
+  T read(int64_t position, int64_t stride) const {
+    return position < length ? fetchingAhead(data[position * step], stride * step) : T();
+  }
   T &operator[](int64_t position) const { return data[position * step]; }
 
   T *data;
@@ -213,16 +230,17 @@ class Transformer {
 public:
   using Pair = std::complex<Real>;
 
-  Transformer(Team &team, const FourierLoops &loops, int64_t length, Real scale)
+  Transformer(const Team &team, const FourierLoops &loops, int64_t length, Real scale)
       : team(team), loops(loops), length(length), scale(scale) {}
 
   void complex(int sign, const Stack<Pair> &input, const Stack<Pair> &output) {
-    if (!splitFactor(length))
+    if (!splitFactor(length) || input.data == output.data)
       return whole(loopFor(sign), input, output, length);
     for (int64_t index = 0; index < output.batch.count(); ++index) {
       Line<Pair> source(input[index]);
       Line<Pair> target(output[index]);
-      split(sign, length, [&](int64_t at) { return source.read(at); }, target.data, target.step);
+      auto read = [&](int64_t at, int64_t stride) { return source.read(at, stride); };
+      split(sign, length, read, target.data, target.step);
     }
   }
 
@@ -235,7 +253,9 @@ public:
     for (int64_t index = 0; index < output.batch.count(); ++index) {
       Line<Real> source(input[index]);
       Line<Pair> target(output[index]);
-      auto read = [&](int64_t at) { return Pair(source.read(2 * at), source.read((2 * at) + 1)); };
+      auto read = [&](int64_t at, int64_t stride) {
+        return Pair(source.read(2 * at, 2 * stride), source.read((2 * at) + 1, 0));
+      };
       split(-1, half, read, target.data, target.step);
       target[half] = target[0].real() - target[0].imag();
       target[0] = target[0].real() + target[0].imag();
@@ -258,9 +278,9 @@ public:
     Roots<Real> roots(length, 1);
     for (int64_t index = 0; index < output.batch.count(); ++index) {
       Line<Pair> source(input[index]);
-      auto tangle = [&](int64_t at) {
-        Pair own = source.read(at);
-        Pair mirrored = std::conj(source.read(half - at));
+      auto tangle = [&](int64_t at, int64_t stride) {
+        Pair own = source.read(at, stride);
+        Pair mirrored = std::conj(source.read(half - at, -stride));
         if (at == 0)
           return Pair(own.real() + mirrored.real(), own.real() - mirrored.real());
         return own + mirrored + times(times(own - mirrored, Pair(0, 1)), roots[at]);
@@ -287,7 +307,8 @@ private:
     }
     std::optional<int64_t> inputPitch = input.batch.stride(0);
     std::optional<int64_t> outputPitch = output.batch.stride(0);
-    if (source.step != 1 || target.step != 1 || !inputPitch || !outputPitch)
+    bool isInPlace = static_cast<void *>(input.data) == output.data;
+    if (isInPlace || source.step != 1 || target.step != 1 || !inputPitch || !outputPitch)
       return inBlocks<In, Out>(
           loop, count, used, target.length, scale,
           [&](Buffer<In> &from) { from.beside(input, [](In &own, In &other) { own = other; }); },
@@ -305,10 +326,16 @@ private:
                 Real factor, const Gather &gather, const Scatter &scatter) {
     int64_t longer = std::max(inputLength, outputLength);
     int64_t fitting = blockBytes / (longer * int64_t{sizeof(Pair)});
-    team.share(count, longer, [&](int64_t first, int64_t end) {
+    team.share(count, longer, [&](int64_t &first, int64_t end) {
       int64_t lines = std::min((fitting / minBlockLines + 1) * minBlockLines, end - first);
       Buffer<In> from(lines, inputLength);
-      Buffer<Out> to(lines, outputLength);
+      std::optional<Buffer<Out>> separate;
+      Buffer<Out> &to = [&]() -> Buffer<Out> & {
+        if constexpr (std::is_same_v<In, Out>)
+          if (inputLength == outputLength)
+            return from;
+        return separate.emplace(lines, outputLength);
+      }();
       for (; first < end; first += lines) {
         from.first = to.first = first;
         from.count = to.count = std::min(lines, end - first);
@@ -335,7 +362,8 @@ private:
     inBlocks<Pair, Pair>(
         loopFor(sign), columns, rows, rows, 1,
         [&](Buffer<Pair> &from) {
-          from.across([&](Pair &own, int64_t j, int64_t i) { own = read((i * columns) + j); });
+          from.across(
+              [&](Pair &own, int64_t j, int64_t i) { own = read((i * columns) + j, columns); });
         },
         [&](Buffer<Pair> &to) {
           to.along([&](Pair &own, int64_t j, int64_t i) { at(j, i) = times(own, roots[i * j]); });
@@ -343,21 +371,23 @@ private:
     inBlocks<Pair, Pair>(
         loopFor(sign), rows, columns, columns, scale,
         [&](Buffer<Pair> &from) {
-          from.across([&](Pair &own, int64_t i, int64_t j) { own = at(j, i); });
+          from.across(
+              [&](Pair &own, int64_t i, int64_t j) { own = fetchingAhead(at(j, i), rows * step); });
         },
         [&](Buffer<Pair> &to) {
-          to.across([&](Pair &own, int64_t i, int64_t j) { at(j, i) = own; });
+          to.across(
+              [&](Pair &own, int64_t i, int64_t j) { fetchingAhead(at(j, i), rows * step) = own; });
         });
   }
 
-  Team &team;
+  const Team &team;
   const FourierLoops &loops;
   int64_t length;
   Real scale;
 };
 
 template <typename Real>
-void transform(Team &team, const FourierLoops &loops, char kind, int64_t length,
+void transform(const Team &team, const FourierLoops &loops, char kind, int64_t length,
                Arguments arguments) {
   using Pair = std::complex<Real>;
   Transformer<Real> transformer(team, loops, length, static_cast<Real>(arguments.real()));
@@ -378,25 +408,16 @@ void transform(Team &team, const FourierLoops &loops, char kind, int64_t length,
 } // namespace
 
 void transformLines(std::string_view text, Arguments arguments, int64_t threads) {
-  if (!lent || text.size() != 2)
+  if (!lent.takeFailure || text.size() != 2)
     throw Error(Error::Kind::Module, "the routine 'fft' needs a caller in Python, with NumPy");
   int64_t length = arguments.integer();
   if (int64_t workers = arguments.integer(); workers > 0)
     threads = std::min(threads, workers);
-  for (int64_t size : {threads, int64_t{1}}) {
-    Team team(size);
-    if (text[0] == 'f')
-      transform<float>(team, lent->float32, text[1], length, arguments);
-    else
-      transform<double>(team, lent->float64, text[1], length, arguments);
-    if (!team.isInDoubt)
-      return;
-    bool failed = lent->takeFailure() || team.hasThrown;
-    if (size == 1 && !failed)
-      return;
-  }
-  throw Error(Error::Kind::OutOfMemory,
-              std::format("there is no memory for an FFT of {} points", length));
+  Team team(threads, length);
+  if (text[0] == 'f')
+    transform<float>(team, lent.float32, text[1], length, arguments);
+  else
+    transform<double>(team, lent.float64, text[1], length, arguments);
 }
 
 } // namespace routines

@@ -325,3 +325,12 @@ def test_numbas_types_convert_and_serve_as_dtypes():
         repr(kind(2.5)) for kind in (np.float32, np.int32, np.bool, np.complex64)
     ]
     assert made.dtype == np.float32
+
+
+def test_fourier_transforms():
+    def spectra(x):
+        frequencies = dpnp.fft.rfftfreq(len(x), 0.5, dtype=dpnp.float32, usm_type="host")
+        return dpnp.fft.fftshift(dpnp.fft.fft(x)), dpnp.fft.irfft(x, 7), frequencies
+
+    assert_matches_dpnp(spectra, dpnp.asarray(sample(12), usm_type="shared"))
+    assert_matches_dpnp(lambda n: dpnp.fft.fftfreq(n), 5)

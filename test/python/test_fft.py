@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,6 +127,42 @@ def test_in_a_prange(mode):
             assert not profile.inlined
 
 
+def test_several_axes(only_on_host):
+    def of_numpy(x, z, n):
+        fft = np.fft
+        return (
+            *(fft.fft2(z), fft.ifft2(z, (3, n), (1, 0)), fft.rfftn(x), fft.irfft2(z, norm="ortho")),
+            *(fft.fftn(x, axes=(0, 2, 0)), fft.irfftn(x, (-1, n, n - 9), (0, 1, 2), "forward")),
+            *(fft.ifftn(z, (None, 2), (0, 1)), fft.rfft2(x, (2, 5)), fft.irfftn(x, axes=(2, 0, 1))),
+        )
+
+    def of_scipy(x, z, n):
+        fft = scipy.fft
+        return (
+            *(fft.fft2(z), fft.ifftn(z, (3, n), (1, 0)), fft.rfftn(x), fft.irfft2(z[:, :1])),
+            *(fft.hfft2(z), fft.ihfft2(x, norm="ortho"), fft.hfftn(z, (3, n)), fft.ihfftn(x)),
+            fft.irfftn(x, (-1, n - 9), norm="forward"),
+        )
+
+    for function in of_numpy, of_scipy:
+        assert_matches_numpy(function, sample((3, 4, 6)) / 64, sample((4, 5), complex) / 64, 8)
+
+
+def test_a_module_has_no_need_of_the_library(tmp_path, only_on_host):
+    source, module = tmp_path / "spectra.py", tmp_path / "spectra.so"
+    source.write_text(
+        "import numpy as np\nfrom dpex import dpjit\n"
+        "@dpjit('complex128[::1](float64[::1])')\n"
+        "def spectrum(x):\n    return np.fft.rfft(x)\n"
+    )
+    dpexc = Path(dpex.__file__).parent / "bin" / "dpexc"
+    subprocess.run([dpexc, source, "-o", module, "--target=host"], check=True)
+    assert b"\0fft\0" not in module.read_bytes()  # the routine's name
+    for n in 1, 48, 101:
+        x = sample(n)
+        assert_accurate(dpex.load(module).spectrum(x), np.fft.rfft(x.astype(np.longdouble)))
+
+
 def test_dtypes_and_layouts(only_on_host):
     @dpjit
     def both(a):
@@ -230,7 +267,7 @@ from dpex import dpjit
 def transform(z):
     return np.fft.fft(z)
 
-transform(np.ones((2, 8), complex))
+transform(np.ones((512, 512), complex))  # this starts the threads
 z = np.ones((2, 1_000_003), complex)
 with open("/proc/self/statm") as sizes:
     used = int(sizes.read().split()[0]) * resource.getpagesize()

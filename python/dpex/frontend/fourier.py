@@ -38,7 +38,7 @@ class Kind(enum.Enum):
 def transform(
     source: Array, target: Array, n: Int, kind: Kind, scale: Scalar, workers: Int
 ) -> None:
-    """Fill a new array with ``scale`` times the transforms of ``n`` points, which is positive.
+    """Fill a new array, which may be the source, with ``scale`` times the transforms of ``n`` points.
 
     The source's lines are cut or padded with zeros. The work has the precision of the scale and of
     the target. Positive ``workers`` bound the library's threads.

@@ -57,21 +57,33 @@ def scale_for(norm: str, n: Int, dtype: DType) -> Scalar:
 
 
 def transformed(
-    a: Array, axis: int, n: Int, kind: Kind, scale: Scalar, order: Order, workers: Int = 0
+    a: Array,
+    axis: int,
+    n: Int,
+    kind: Kind,
+    scale: Scalar,
+    order: Order,
+    *,
+    workers: Int = 0,
+    spare: bool = False,
 ) -> Array:
-    """Give a new array in the precision of the scale. ``n`` has been checked."""
-    n = maximum(n, 1)
+    """Transform in the scale's precision, where ``n`` has been checked.
+
+    A ``spare`` array, which the last transform made, may be overwritten.
+    """
+    n = maximum(n, 0)
     dtype = scale.dtype if kind is Kind.TO_REAL else np.promote_types(scale.dtype, COMPLEX64)
     shape = replaced(a.shape, axis, n // 2 + 1 if kind is Kind.FROM_REAL else n)
-    result = allocate(shape, dtype, order)
+    is_alike = (a.shape, a.dtype) == (shape, dtype)
+    result = a if spare and is_alike else allocate(shape, dtype, order)
     axes = [*(k for k in order if k != axis), axis]
     source, target = views.transpose(a, axes), views.transpose(result, axes)
     fourier.transform(source, target, n, kind, scale, workers)
     return result
 
 
-def _one_axis(
-    kind: Kind, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None
+def _along(
+    kind: Kind, a: Any, n: Any, axis: Any, norm: Any, out: Any, spare: bool = False
 ) -> Array:
     a, n, out = array_of(a), definite(n), definite(out)
     if n is None:
@@ -86,7 +98,8 @@ def _one_axis(
     precision = np.promote_types(real, FLOAT32)
     if isinstance(out, Array) and out.dtype.kind in "fc":
         precision = np.promote_types(precision, part_dtype(out.dtype))
-    result = transformed(a, axis, n, kind, cast(scale, precision), as_order("K", a.ndim, a))
+    order, spare = as_order("K", a.ndim, a), spare and out is None
+    result = transformed(a, axis, n, kind, cast(scale, precision), order, spare=spare)
     if out is not None:
         return _delivered(result, axis, out)
     return maps.copy(result, real) if kind is Kind.TO_REAL and real != precision else result
@@ -107,8 +120,14 @@ def _delivered(result: Array, axis: int, out: Any) -> Array:
     return out
 
 
-_fft = function(np.fft.fft)(functools.partial(_one_axis, Kind.FORWARD))
-_ifft = function(np.fft.ifft)(functools.partial(_one_axis, Kind.BACKWARD))
+def _one_axis(
+    kind: Kind, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None
+) -> Array:
+    return _along(kind, a, n, axis, norm, out)
+
+
+function(np.fft.fft)(functools.partial(_one_axis, Kind.FORWARD))
+function(np.fft.ifft)(functools.partial(_one_axis, Kind.BACKWARD))
 _rfft = function(np.fft.rfft)(functools.partial(_one_axis, Kind.FROM_REAL))
 _irfft = function(np.fft.irfft)(functools.partial(_one_axis, Kind.TO_REAL))
 
@@ -150,10 +169,10 @@ def _steps(a: Array, s: Any, axes: Any, *, to_real: bool = False) -> list[tuple[
     return [(length(size, axis), axis) for size, axis in zip(sizes, axes, strict=True)]
 
 
-def _complex_axes(along: Callable[..., Array], a: Any, s: Any, axes: Any, *rest: Any) -> Array:
+def _complex_axes(kind: Kind, a: Any, s: Any, axes: Any, norm: Any, out: Any) -> Array:
     result = array_of(a)
-    for step in reversed(_steps(result, s, axes)):
-        result = along(result, *step, *rest)
+    for done, (n, axis) in enumerate(reversed(_steps(result, s, axes))):
+        result = _along(kind, result, n, axis, norm, out, spare=done > 0)
     return result
 
 
@@ -161,16 +180,16 @@ def _from_real_axes(a: Any, s: Any, axes: Any, norm: Any, out: Any) -> Array:
     steps = _steps(a := array_of(a), s, axes)
     check(bool(steps), IndexError, "list index out of range")
     result = _rfft(a, *steps[-1], norm, out)
-    for step in reversed(steps[:-1]):
-        result = _fft(result, *step, norm, out)
+    for n, axis in reversed(steps[:-1]):
+        result = _along(Kind.FORWARD, result, n, axis, norm, out, spare=True)
     return result
 
 
 def _to_real_axes(a: Any, s: Any, axes: Any, norm: Any, out: Any) -> Array:
     steps = _steps(a := array_of(a), s, axes, to_real=True)
     check(bool(steps), IndexError, "list index out of range")
-    for step in steps[:-1]:
-        a = _ifft(a, *step, norm)
+    for done, (n, axis) in enumerate(steps[:-1]):
+        a = _along(Kind.BACKWARD, a, n, axis, norm, None, spare=done > 0)
     return _irfft(a, *steps[-1], norm, out)
 
 
@@ -186,7 +205,7 @@ def _several_axes(name: str, run: Callable[..., Array]) -> None:
     implement("2", (-2, -1))
 
 
-_several_axes("fft", functools.partial(_complex_axes, _fft))
-_several_axes("ifft", functools.partial(_complex_axes, _ifft))
+_several_axes("fft", functools.partial(_complex_axes, Kind.FORWARD))
+_several_axes("ifft", functools.partial(_complex_axes, Kind.BACKWARD))
 _several_axes("rfft", _from_real_axes)
 _several_axes("irfft", _to_real_axes)

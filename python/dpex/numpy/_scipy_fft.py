@@ -58,8 +58,10 @@ def _run(name: str, x: Array, steps: Steps, norm: Any, workers: Any, plan: Any) 
     others = [(Kind.BACKWARD if backward else Kind.FORWARD, *step) for step in steps[:-1]]
     last = kind, *steps[-1]
     x = conjugated(x) if hermitian else x
-    for each, n, axis in [*others, last] if kind is Kind.TO_REAL else [last, *others]:
-        x = transformed(x, axis, n, each, scale_for(norm, n, precision), c_order(x.ndim), threads)
+    ordered = [*others, last] if kind is Kind.TO_REAL else [last, *others]
+    for done, (each, n, axis) in enumerate(ordered):
+        scale = scale_for(norm, n, precision)
+        x = transformed(x, axis, n, each, scale, c_order(x.ndim), workers=threads, spare=done > 0)
     return conjugated(x) if hermitian else x
 
 

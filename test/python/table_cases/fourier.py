@@ -1,4 +1,4 @@
-"""Each function of numpy.fft and scipy.fft. Offloaded work is tested in test_fft.py."""
+"""Each function of numpy.fft and scipy.fft. Few take two axes: a GPU compiles each one."""
 
 import numpy as np
 import scipy.fft
@@ -23,8 +23,13 @@ def transforms(x, z):
     fft = np.fft
     return (
         *(fft.fft(z), fft.ifft(z, 7, 0), fft.rfft(x, 5), fft.irfft(z, norm="ortho")),
-        *(fft.fft2(z), fft.ifft2(z, (3, 8), (1, 0)), fft.rfft2(x), fft.irfft2(z)),
-        *(fft.fftn(z), fft.ifftn(z), fft.rfftn(x), fft.irfftn(z, (-1, 7), (0, 1), "forward")),
+        *(
+            fft.fft2(z, (3,), (0,)),
+            fft.ifft2(z, axes=[1]),
+            fft.rfft2(x[0]),
+            fft.irfft2(z, axes=[0]),
+        ),
+        *(fft.fftn(z[0]), fft.ifftn(z[1]), fft.rfftn(x, [-1], [1]), fft.irfftn(z[0])),
     )
 
 
@@ -33,8 +38,13 @@ def transforms_of_scipy(x, z):
     fft = scipy.fft
     return (
         *(fft.fft(z), fft.ifft(z, 7, 0), fft.rfft(x, 5), fft.irfft(z, norm="ortho", workers=-1)),
-        *(fft.fft2(z), fft.ifft2(z, (3, 8), (1, 0)), fft.rfft2(x), fft.irfft2(z)),
-        *(fft.fftn(z), fft.ifftn(z, 3), fft.rfftn(x), fft.irfftn(z, (-1, 7), None, "forward")),
+        *(
+            fft.fft2(z, (3,), (0,)),
+            fft.ifft2(z, axes=[1]),
+            fft.rfft2(x[0]),
+            fft.irfft2(z, axes=[0]),
+        ),
+        *(fft.fftn(z[0]), fft.ifftn(z, 3), fft.rfftn(x, axes=1), fft.irfftn(z, 7)),
     )
 
 
@@ -48,7 +58,7 @@ def hermitian(x, z):
     fft = scipy.fft
     return (
         *(np.fft.hfft(z, 9), np.fft.ihfft(x, axis=1), fft.hfft(z, norm="forward"), fft.ihfft(x)),
-        *(fft.hfft2(z), fft.ihfft2(x, norm="ortho"), fft.hfftn(z, (3, 5)), fft.ihfftn(x)),
+        *(fft.hfft2(z, axes=0), fft.ihfft2(x, axes=0), fft.hfftn(z, 5), fft.ihfftn(x, 3)),
     )
 
 

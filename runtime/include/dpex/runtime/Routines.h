@@ -35,7 +35,7 @@ void preferBlasOf(std::string path);
 ///     lstsq                                 a[m, n], b[m, k], rcond -> x[n, k], real residuals[k],
 ///                                           int32 rank, real s
 ///     fft       F or B for complex lines,   n, the most threads or zero, scale, a[any] -> b
-///               R from real, C to real
+///               R from real, C to real      A complex b may be a itself.
 ///
 /// For matmul each of m, k and n may be several axes, and each matrix of c is dense, by rows.
 ///
