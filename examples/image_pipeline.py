@@ -61,7 +61,7 @@ def measure(labels: NDArray[np.int32], count: int, image: Image) -> Nuclei:
     def total(weights: Any) -> Any:
         return np.bincount(labels.ravel(), weights.ravel(), minlength=count + 1)[1:]
 
-    pixels = np.bincount(labels.ravel(), minlength=count + 1)[1:]
+    pixels = np.bincount(labels.ravel(), minlength=count + 1)[1:].astype(np.float64)
     rows, columns = np.indices(labels.shape)
     keep = pixels >= MIN_AREA
     return Nuclei(

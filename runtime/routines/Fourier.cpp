@@ -2,6 +2,7 @@
 
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/FourierLibrary.h"
+#include "routines/Lines.h"
 #include "routines/Workers.h"
 
 #include <algorithm>
@@ -81,7 +82,7 @@ public:
   template <typename In, typename Out>
   struct Block {
     int64_t count;
-    const In *input;
+    In *input;
     int64_t inputLength;
     int64_t inputPitch;
     Out *output;
@@ -94,8 +95,8 @@ public:
   void run(FourierLoop loop, const Block<In, Out> &block, Real scale) const {
     constexpr intptr_t in = sizeof(In);
     constexpr intptr_t out = sizeof(Out);
-    std::array operands{std::bit_cast<char *>(block.input), std::bit_cast<char *>(&scale),
-                        std::bit_cast<char *>(block.output)};
+    std::array operands{reinterpret_cast<char *>(block.input), reinterpret_cast<char *>(&scale),
+                        reinterpret_cast<char *>(block.output)};
     std::array<intptr_t, 3> sizes{block.count, block.inputLength, block.outputLength};
     std::array<intptr_t, 5> strides{block.inputPitch * in, 0, block.outputPitch * out, in, out};
     errno = 0;
@@ -109,61 +110,6 @@ private:
   int64_t threads;
   int64_t points;
   std::thread::id caller = std::this_thread::get_id();
-};
-
-/// The hardware does not foresee a walk down columns, whose steps are so many elements long.
-template <typename T>
-T &fetchingAhead(T &element, int64_t step) {
-  constexpr int64_t stepsAhead = 8;
-  uintptr_t later = std::bit_cast<uintptr_t>(&element) + (stepsAhead * step * sizeof(T));
-  __builtin_prefetch(std::bit_cast<const void *>(later), 0, 2);
-  return element;
-}
-
-/// Some lines of a larger set, copied so that their elements are adjacent.
-template <typename T>
-class Buffer {
-public:
-  // The padding keeps a column from falling into one set of the cache.
-  Buffer(int64_t lines, int64_t length)
-      : length(length), pitch(length + (64 / sizeof(T))), elements(lines * pitch) {}
-
-  /// Visits each element, with its line and its position, a line at a time.
-  template <typename Visit>
-  void along(const Visit &visit) {
-    for (int64_t line = 0; line < count; ++line)
-      for (int64_t position = 0; position < length; ++position)
-        visit(elements[(line * pitch) + position], first + line, position);
-  }
-
-  /// The same, a position at a time.
-  template <typename Visit>
-  void across(const Visit &visit) {
-    for (int64_t position = 0; position < length; ++position)
-      for (int64_t line = 0; line < count; ++line)
-        visit(elements[(line * pitch) + position], first + line, position);
-  }
-
-  /// Visits each element with its counterpart in a view, in the order that suits the view.
-  template <typename Visit>
-  void beside(const Stack<T> &view, const Visit &visit) {
-    starts.resize(count);
-    for (int64_t line = 0; line < count; ++line)
-      starts[line] = view[first + line].data;
-    auto pair = [&, step = view.rows.strides[0]](T &own, int64_t line, int64_t position) {
-      visit(own, fetchingAhead(starts[line - first][position * step], step));
-    };
-    view.rows.strides[0] == 1 ? along(pair) : across(pair);
-  }
-
-  int64_t first = 0;
-  int64_t count = 0;
-  int64_t length;
-  int64_t pitch;
-  std::vector<T> elements;
-
-private:
-  std::vector<T *> starts;
 };
 
 /// Without the care for infinities that makes `operator*` slow.
@@ -207,23 +153,6 @@ int64_t splitFactor(int64_t length) {
         return side;
   return 0;
 }
-
-/// One line of a view. It reads as zero beyond its end.
-template <typename T>
-struct Line {
-  explicit Line(const Matrix<T> &view)
-      : data(view.data), length(view.rows.sizes[0]), step(view.rows.strides[0]) {}
-
-  /// `stride` is how far on the caller will read next.
-  T read(int64_t position, int64_t stride) const {
-    return position < length ? fetchingAhead(data[position * step], stride * step) : T();
-  }
-  T &operator[](int64_t position) const { return data[position * step]; }
-
-  T *data;
-  int64_t length;
-  int64_t step;
-};
 
 template <typename Real>
 class Transformer {
@@ -311,8 +240,10 @@ private:
     if (isInPlace || source.step != 1 || target.step != 1 || !inputPitch || !outputPitch)
       return inBlocks<In, Out>(
           loop, count, used, target.length, scale,
-          [&](Buffer<In> &from) { from.beside(input, [](In &own, In &other) { own = other; }); },
-          [&](Buffer<Out> &to) { to.beside(output, [](Out &own, Out &other) { other = own; }); });
+          [&](LineBlock<In> &from) { from.beside(input, [](In &own, In &other) { own = other; }); },
+          [&](LineBlock<Out> &to) {
+            to.beside(output, [](Out &own, Out &other) { other = own; });
+          });
     team.share(count, length, [&](int64_t first, int64_t end) {
       team.run<In, Out>(loop,
                         {end - first, input[first].data, used, *inputPitch, output[first].data,
@@ -328,9 +259,9 @@ private:
     int64_t fitting = blockBytes / (longer * int64_t{sizeof(Pair)});
     team.share(count, longer, [&](int64_t &first, int64_t end) {
       int64_t lines = std::min((fitting / minBlockLines + 1) * minBlockLines, end - first);
-      Buffer<In> from(lines, inputLength);
-      std::optional<Buffer<Out>> separate;
-      Buffer<Out> &to = [&]() -> Buffer<Out> & {
+      LineBlock<In> from(lines, inputLength);
+      std::optional<LineBlock<Out>> separate;
+      LineBlock<Out> &to = [&]() -> LineBlock<Out> & {
         if constexpr (std::is_same_v<In, Out>)
           if (inputLength == outputLength)
             return from;
@@ -361,20 +292,20 @@ private:
     };
     inBlocks<Pair, Pair>(
         loopFor(sign), columns, rows, rows, 1,
-        [&](Buffer<Pair> &from) {
+        [&](LineBlock<Pair> &from) {
           from.across(
               [&](Pair &own, int64_t j, int64_t i) { own = read((i * columns) + j, columns); });
         },
-        [&](Buffer<Pair> &to) {
+        [&](LineBlock<Pair> &to) {
           to.along([&](Pair &own, int64_t j, int64_t i) { at(j, i) = times(own, roots[i * j]); });
         });
     inBlocks<Pair, Pair>(
         loopFor(sign), rows, columns, columns, scale,
-        [&](Buffer<Pair> &from) {
+        [&](LineBlock<Pair> &from) {
           from.across(
               [&](Pair &own, int64_t i, int64_t j) { own = fetchingAhead(at(j, i), rows * step); });
         },
-        [&](Buffer<Pair> &to) {
+        [&](LineBlock<Pair> &to) {
           to.across(
               [&](Pair &own, int64_t i, int64_t j) { fetchingAhead(at(j, i), rows * step) = own; });
         });

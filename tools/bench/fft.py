@@ -16,7 +16,7 @@ from rich.table import Table
 
 import dpex
 from tools import devices
-from tools.bench.start import verdict
+from tools.bench.report import verdict
 from tools.bench.worker import TOLERANCE, TURN_SECONDS, wait_until_idle
 
 NAME = "fft"
@@ -50,11 +50,15 @@ def median_ms(calls: list[Callable[[], object]], rounds: int) -> list[float]:
 
 
 def compiled(transform: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return dpex.dpjit(lambda x: transform(x))
+    @dpex.dpjit
+    def call(x: Any) -> Any:
+        return transform(x)
+
+    return call
 
 
 def report(size: int, rounds: int) -> None:
-    threads = dpex.device().compute_units
+    threads = min(dpex.device().compute_units, dpex.get_num_threads())
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for heading in ("Function", "Input"):
         table.add_column(heading, no_wrap=True)

@@ -38,10 +38,10 @@ class Kind(enum.Enum):
 def transform(
     source: Array, target: Array, n: Int, kind: Kind, scale: Scalar, workers: Int
 ) -> None:
-    """Fill a new array, which may be the source, with ``scale`` times the transforms of ``n`` points.
+    """Fill a new array with ``scale`` times the transforms of ``n`` points.
 
-    The source's lines are cut or padded with zeros. The work has the precision of the scale and of
-    the target. Positive ``workers`` bound the library's threads.
+    The source's lines are cut or padded with zeros. It may be the target itself. The work has the
+    precision of the scale and of the target. Positive ``workers`` bound the library's threads.
     """
     builder, complex_dtype = active(), pair(scale, scale).dtype
     in_kernel = builder.target.gpu or recall(IN_MAP)

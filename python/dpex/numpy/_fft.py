@@ -41,7 +41,7 @@ def size_along(a: Array, axis: Any) -> Int:
 
 
 def as_norm(norm: Any, *, opposite: bool = False) -> str:
-    """Read ``norm``. The ``opposite`` one makes a forward transform scale as a backward one does."""
+    """Read ``norm``. The ``opposite`` one makes a forward transform scale as a backward one."""
     norm = static(norm, "`norm`")
     name = "backward" if norm is None else norm
     if not isinstance(name, str) or name not in _OPPOSITE:
