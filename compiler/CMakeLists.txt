@@ -4,6 +4,7 @@ add_library(dpex-compiler STATIC
   Pipeline.cpp
   analysis/Aliasing.cpp
   analysis/Cost.cpp
+  analysis/Dependence.cpp
   analysis/LaneShapes.cpp
   analysis/Overlap.cpp
   analysis/Polynomial.cpp
@@ -11,6 +12,7 @@ add_library(dpex-compiler STATIC
   analysis/Prover.cpp
   analysis/Residency.cpp
   analysis/Scopes.cpp
+  analysis/Stages.cpp
   analysis/Symbolic.cpp
   codegen/Arithmetic.cpp
   codegen/Descriptor.cpp
@@ -20,10 +22,13 @@ add_library(dpex-compiler STATIC
   codegen/NativeBackend.cpp
   codegen/Program.cpp
   codegen/SpirvBackend.cpp
+  codegen/VectorMath.cpp
   transforms/ArrangeAxes.cpp
+  transforms/Assumptions.cpp
   transforms/BlockColumns.cpp
   transforms/Building.cpp
   transforms/ChooseLanes.cpp
+  transforms/ColumnReductions.cpp
   transforms/CountReferences.cpp
   transforms/ExpandMath.cpp
   transforms/ForwardStores.cpp
@@ -36,6 +41,7 @@ add_library(dpex-compiler STATIC
   transforms/KeepOnDevice.cpp
   transforms/LaneControl.cpp
   transforms/LaneMemory.cpp
+  transforms/LoopsToMaps.cpp
   transforms/LowerMaps.cpp
   transforms/LowerViews.cpp
   transforms/MergeMaps.cpp
@@ -44,15 +50,21 @@ add_library(dpex-compiler STATIC
   transforms/PackArguments.cpp
   transforms/ParallelizeLoops.cpp
   transforms/PlaceMaps.cpp
+  transforms/PromoteElements.cpp
   transforms/ScheduleForGpu.cpp
   transforms/Scratch.cpp
+  transforms/ShareRows.cpp
   transforms/SimplifyIndices.cpp
+  transforms/SinkLoops.cpp
+  transforms/SnapshotReads.cpp
   transforms/SplitAtBarriers.cpp
   transforms/SplitReductions.cpp
   transforms/Teams.cpp
+  transforms/TileSteps.cpp
   transforms/TileTransposes.cpp
   transforms/Vectorizer.cpp
-  transforms/VersionLoops.cpp)
+  transforms/VersionLoops.cpp
+  transforms/Workload.cpp)
 dpex_use_mlir(dpex-compiler)
 target_include_directories(dpex-compiler INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(dpex-compiler PUBLIC dpex-dialects PRIVATE SPIRV-Tools)

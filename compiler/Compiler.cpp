@@ -60,7 +60,7 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
     spirv = translateToSpirv(device, contract);
     keep(device);
   }
-  llvm::Function *entry = emitHostCode(program, host, !options.target.gpu);
+  llvm::Function *entry = emitHostCode(program, host, {!options.target.gpu, options.vectorMath});
   if (!entry)
     return failure();
   emitDescriptor(program, entry);

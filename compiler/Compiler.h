@@ -39,6 +39,8 @@ struct CompileOptions {
   /// The CPU that host code is for, by LLVM's name. Empty means this machine's.
   std::string cpu = {}; // NOLINT(*-redundant-member-init): it may be left out.
   bool keepLlvm = false;
+  /// Host code may call this machine's libmvec, which whatever loads it must then have opened.
+  bool vectorMath = false;
 };
 
 struct Artifact {

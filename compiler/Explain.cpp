@@ -18,8 +18,8 @@ struct KernelReport {
 };
 } // namespace
 
-static std::string describePlace(Operation *op) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+static std::string describePlace(Location loc) {
+  auto place = loc->findInstanceOf<FileLineColLoc>();
   if (!place)
     return "an unknown place";
   return (llvm::sys::path::filename(place.getFilename()) + ":" + Twine(place.getLine())).str();
@@ -36,7 +36,7 @@ static int64_t getLanes(Operation *root) {
 
 static void printKernel(raw_ostream &out, StringRef name, const KernelReport &report) {
   Operation *op = report.launch ? report.launch : report.note;
-  out << "kernel " << name << " at " << describePlace(op) << ": "
+  out << "kernel " << name << " at " << describePlace(op->getLoc()) << ": "
       << op->getAttrOfType<StringAttr>(notes::summary).getValue() << "; ";
   if (auto reason = op->getAttrOfType<StringAttr>(notes::reason))
     out << "serial, because " << reason.getValue();
@@ -53,14 +53,17 @@ std::string dpex::explain(Operation *function) {
   llvm::MapVector<StringRef, KernelReport> kernels;
   llvm::SetVector<std::string, SmallVector<std::string>, llvm::SmallSet<std::string, 8>>
       temporaries;
-  function->walk([&](Operation *op) {
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (notes::isSpare(op))
+      return WalkResult::skip();
     auto reason = op->getAttrOfType<StringAttr>(notes::reason);
     if (auto launch = dyn_cast<kernel::LaunchOp>(op))
       kernels[launch.getKernel()].launch = op;
     else if (auto note = dyn_cast<kernel::NoteInlineOp>(op))
       kernels[note.getKernel()].note = op;
     else if (reason && isa<array::AllocOp>(op))
-      temporaries.insert(describePlace(op) + ": stored, because " + reason.str());
+      temporaries.insert(describePlace(op->getLoc()) + ": stored, because " + reason.str());
+    return WalkResult::advance();
   });
 
   std::string text;
@@ -69,6 +72,10 @@ std::string dpex::explain(Operation *function) {
     out << "no kernel: this is all serial code on the host\n";
   for (const auto &[name, report] : kernels)
     printKernel(out, name, report);
+  if (auto loops = function->getAttrOfType<ArrayAttr>(notes::loops))
+    for (auto finding : loops.getAsRange<FusedLocWith<StringAttr>>())
+      out << "loop at " << describePlace(finding) << ": " << finding.getMetadata().getValue()
+          << "\n";
   for (const std::string &temporary : temporaries)
     out << "temporary at " << temporary << "\n";
   return text;

@@ -37,11 +37,17 @@ void dpex::addFusionPasses(OpPassManager &passes, const CompileOptions &options)
   passes.addPass(createForwardStores());
   addTidying(passes);
   passes.addPass(createGuardCollisions());
-  passes.addPass(createParallelizeLoops());
+  passes.addPass(createParallelizeLoops(
+      {.everywhere = options.fusion, .gpu = options.target.gpu, .reassociate = options.fastmath}));
+  addTidying(passes);
 }
 
 void dpex::addSchedulePasses(OpPassManager &passes, const CompileOptions &options) {
   const Target &target = options.target;
+  if (!target.gpu && options.fusion) {
+    passes.addPass(createShareRows({.always = options.offloadAlways}));
+    passes.addPass(createTileSteps({.always = options.offloadAlways}));
+  }
   passes.addPass(createArrangeAxes({.insideGroups = !target.gpu}));
   if (target.gpu) {
     passes.addPass(createSplitReductions());

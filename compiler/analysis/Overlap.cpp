@@ -34,6 +34,12 @@ bool Access::dependsOn(Value index, Operation *scope) const {
 
 bool Effects::writes() const { return llvm::any_of(accesses, std::mem_fn(&Access::writes)); }
 
+bool Effects::mayWrite(Value view) const {
+  return llvm::any_of(accesses, [&](const Access &access) {
+    return access.writes && mayAlias(getBuffer(access.view), getBuffer(view));
+  });
+}
+
 Effects::Effects(Operation *root) {
   root->walk([&](Operation *op) {
     if (std::optional<Access> access = Access::of(op)) {
@@ -66,14 +72,17 @@ static bool missesByParity(const Polynomial &difference) {
   return divisor > 1 && constant % divisor != 0;
 }
 
-/// Whether `difference` can be zero only if the two symbols are equal.
-static bool forcesEqual(Prover &prover, const Polynomial &difference, Polynomial::Symbol first,
-                        Polynomial::Symbol second) {
-  if (difference.getCoefficient(first).value_or(0) == 0)
-    return false;
+/// Whether the differences can all be zero only if the two symbols are equal.
+static bool forceEqual(Prover &prover, ArrayRef<Polynomial> differences, Polynomial::Symbol first,
+                       Polynomial::Symbol second) {
   Polynomial gap = Polynomial::of(prover.addSymbol({{1}, {}, {}}));
-  return prover.isNonZero(difference.substitute(first, Polynomial::of(second) + gap)) &&
-         prover.isNonZero(difference.substitute(second, Polynomial::of(first) + gap));
+  auto rulesOut = [&](Polynomial::Symbol greater, Polynomial::Symbol lesser) {
+    return llvm::any_of(differences, [&](const Polynomial &difference) {
+      return difference.getCoefficient(first).value_or(0) != 0 &&
+             prover.isNonZero(difference.substitute(greater, Polynomial::of(lesser) + gap));
+    });
+  };
+  return rulesOut(first, second) && rulesOut(second, first);
 }
 
 Overlap dpex::getOverlap(Symbolic &symbolic, const Instance &first, const Instance &second) {
@@ -99,9 +108,7 @@ Overlap dpex::getOverlap(Symbolic &symbolic, const Instance &first, const Instan
   for (auto [left, right] : llvm::zip_equal(first.iteration, second.iteration)) {
     std::optional<Polynomial::Symbol> one = symbolic.get(left, first.run).getSymbol();
     std::optional<Polynomial::Symbol> other = symbolic.get(right, second.run).getSymbol();
-    if (!one || !other || llvm::none_of(differences, [&](const Polynomial &difference) {
-          return forcesEqual(prover, difference, *one, *other);
-        }))
+    if (!one || !other || !forceEqual(prover, differences, *one, *other))
       return Overlap::Unknown;
     for (Polynomial &difference : differences)
       difference = difference.substitute(*one, Polynomial::of(*other));

@@ -27,6 +27,8 @@ struct Effects {
   explicit Effects(mlir::Operation *root);
 
   bool writes() const;
+  /// Whether it may write the buffer under `view`.
+  bool mayWrite(mlir::Value view) const;
 
   llvm::SmallVector<Access> accesses;
   /// The classes of the exceptions that it may raise.

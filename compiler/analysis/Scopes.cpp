@@ -1,8 +1,9 @@
 #include "compiler/analysis/Scopes.h"
 
-#include "dialects/array/Array.h"
+#include "dialects/kernel/Kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -76,6 +77,13 @@ bool dpex::containsLoop(Operation *op) {
         return inner != op && isLoop(inner) ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
+}
+
+bool dpex::isInLoop(Operation *op) {
+  for (op = op->getParentOp(); !isa<func::FuncOp, kernel::LaunchOp>(op); op = op->getParentOp())
+    if (isLoop(op))
+      return true;
+  return false;
 }
 
 llvm::SetVector<Value> dpex::getSlice(Value value, Operation *scope) {

@@ -21,6 +21,8 @@ llvm::SetVector<mlir::Value> getInputs(mlir::Operation *op);
 /// A map, a `for` or a `while`.
 bool isLoop(mlir::Operation *op);
 bool containsLoop(mlir::Operation *op);
+/// Whether a loop of the same kernel, or of the host, is around `op`.
+bool isInLoop(mlir::Operation *op);
 
 /// The values inside `scope` that `value` is computed from, itself included. The search goes
 /// through operands only, so it ends at the arguments of blocks.

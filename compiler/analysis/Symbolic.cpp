@@ -252,6 +252,8 @@ Polynomial Symbolic::compute(Value value, Run &run) {
 
   Operation *op = value.getDefiningOp();
   auto operand = [&](unsigned position) { return get(op->getOperand(position), run); };
+  if (bypassed.contains(op))
+    return operand(0);
   return llvm::TypeSwitch<Operation *, Polynomial>(op)
       .Case([&](arith::AddIOp) { return operand(0) + operand(1); })
       .Case([&](arith::SubIOp) { return operand(0) - operand(1); })
@@ -292,7 +294,7 @@ Polynomial Symbolic::compute(Value value, Run &run) {
       .Case([&](array::IndexOp checked) {
         Polynomial index = operand(0), size = operand(1);
         // A run is asked only where its accesses go, and they follow a check that has passed.
-        bool trusted = checked.getUnchecked() || run.scope;
+        bool trusted = checked.getUnchecked() || run.scope || passing.contains(checked);
         if (isNonNegative(index) && (trusted || isNonNegative(size - 1 - index)))
           return index;
         if (isNonNegative(-1 - index) && (trusted || isNonNegative(size + index)))
@@ -300,6 +302,12 @@ Polynomial Symbolic::compute(Value value, Run &run) {
         return intern(op, {index, size, trusted}, {{0}, {size - 1}, {}});
       })
       .Default([&](Operation *) { return addSymbol(value, {}); });
+}
+
+bool Symbolic::isKnownBefore(const Polynomial &polynomial, Operation *scope) const {
+  return llvm::none_of(polynomial.getSymbols(), [&](Polynomial::Symbol symbol) {
+    return isDefinedInside(getValue(symbol), scope);
+  });
 }
 
 Symbolic::Polynomials Symbolic::getUpperBounds(const Polynomial &polynomial, Operation *loop) {

@@ -31,6 +31,11 @@ public:
   /// Moves past a check. Returns false if that takes a new Symbolic, as an equality does.
   bool assume(mlir::Value condition);
 
+  /// Takes it that the result of `op` is its first operand. This must precede any use of it.
+  void bypass(mlir::Operation *op) { bypassed.insert(op); }
+  /// Likewise, that an `array.index` passes its check.
+  void trust(mlir::Operation *index) { passing.insert(index); }
+
   Polynomial get(mlir::Value value) { return get(value, outside); }
   Polynomial get(mlir::Value value, Run &run);
   Polynomials get(mlir::ValueRange values, Run &run);
@@ -48,6 +53,8 @@ public:
   /// The first value seen that the symbol stands for, if it stands for one.
   mlir::Value getValue(Polynomial::Symbol symbol) const { return valueOfSymbol.lookup(symbol); }
 
+  /// Whether `polynomial` can be built before `scope`.
+  bool isKnownBefore(const Polynomial &polynomial, mlir::Operation *scope) const;
   /// Bounds on `polynomial` that can be built before `loop`. See Prover::getUpperBounds.
   Polynomials getUpperBounds(const Polynomial &polynomial, mlir::Operation *loop);
   mlir::Value build(mlir::ImplicitLocOpBuilder &builder, const Polynomial &polynomial) const;
@@ -74,6 +81,7 @@ private:
 
   Prover prover;
   Run outside;
+  llvm::DenseSet<mlir::Operation *> bypassed, passing;
   llvm::DenseMap<Polynomial::Symbol, mlir::Value> valueOfSymbol;
   std::map<std::pair<const void *, Polynomials>, Polynomial> interned;
   /// From a value to an earlier one that a check found equal.

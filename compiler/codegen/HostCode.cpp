@@ -1,6 +1,7 @@
 #include "compiler/codegen/HostCode.h"
 
 #include "compiler/codegen/Emitter.h"
+#include "compiler/codegen/VectorMath.h"
 #include "dpex/abi.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -13,8 +14,8 @@ namespace {
 
 class HostEmitter : public Emitter {
 public:
-  HostEmitter(const Program &program, llvm::Module &module, bool reachesMemory)
-      : Emitter(module, 0), program(program), reachesMemory(reachesMemory) {}
+  HostEmitter(const Program &program, llvm::Module &module, HostOptions options)
+      : Emitter(module, 0), program(program), options(options) {}
 
   llvm::Function *emitEntry();
 
@@ -42,7 +43,7 @@ private:
   void storeSlots(llvm::Value *slots, ArrayRef<llvm::Value *> contents);
 
   const Program &program;
-  bool reachesMemory;
+  HostOptions options;
   llvm::Value *call = nullptr;
 };
 
@@ -110,8 +111,11 @@ llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> a
   if (instruction != llvm::Intrinsic::not_intrinsic)
     return builder.CreateIntrinsic(instruction, type, arguments);
 
-  if (type->isVectorTy())
-    return emitLaneByLane(function, arguments);
+  if (type->isVectorTy()) {
+    llvm::Value *whole =
+        options.vectorMath ? emitVectorMath(builder, function, arguments) : nullptr;
+    return whole ? whole : emitLaneByLane(function, arguments);
+  }
   auto *signature =
       llvm::FunctionType::get(type, SmallVector<llvm::Type *>(arguments.size(), type), false);
   llvm::CallInst *result = builder.CreateCall(
@@ -212,7 +216,7 @@ bool HostEmitter::emitOwn(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case<array::AllocOp, array::CallOp, kernel::LaunchOp>([&](auto own) { emit(own); })
       .Case<kernel::LoadOp, kernel::StoreOp>([&](auto access) {
-        known = !reachesMemory;
+        known = !options.reachesMemory;
         if (known)
           emitCopy(access);
       })
@@ -265,6 +269,6 @@ llvm::Function *HostEmitter::emitEntry() {
 }
 
 llvm::Function *dpex::emitHostCode(const Program &program, llvm::Module &module,
-                                   bool reachesMemory) {
-  return HostEmitter(program, module, reachesMemory).emitEntry();
+                                   HostOptions options) {
+  return HostEmitter(program, module, options).emitEntry();
 }

@@ -1,6 +1,7 @@
 #include "compiler/codegen/Backends.h"
 
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -62,9 +63,16 @@ static Error optimise(Module &module, TargetMachine &machine) {
   ModulePassManager passes;
   if (Error error = builder.parsePassPipeline(
           passes, "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-                  "loop-mssa(loop-rotate,licm),gvn,instcombine<no-verify-fixpoint>,simplifycfg)"))
+                  "loop-mssa(loop-rotate,licm),loop(loop-unroll-full),gvn,"
+                  "instcombine<no-verify-fixpoint>,simplifycfg)"))
     return error;
   passes.run(module, modules);
+  // Else the back end turns choices in a loop into branches, which data makes it mispredict.
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (isa<SelectInst>(instruction))
+        instruction.setMetadata(LLVMContext::MD_unpredictable,
+                                MDNode::get(module.getContext(), {}));
   return Error::success();
 }
 

@@ -1,7 +1,7 @@
-#include "compiler/analysis/Overlap.h"
-#include "compiler/analysis/Prelude.h"
+#include "compiler/analysis/Dependence.h"
 #include "compiler/analysis/Scopes.h"
-#include "compiler/transforms/Building.h"
+#include "compiler/transforms/ColumnReductions.h"
+#include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 
 namespace dpex {
@@ -12,126 +12,141 @@ namespace dpex {
 using namespace mlir;
 using namespace dpex;
 
-/// Rows read side by side: few enough for the prefetchers to follow.
-static constexpr int64_t rowsPerStep = 8;
-/// A block of columns is whole vectors, and its accumulators fit the first cache.
-static constexpr int64_t columnGrain = 64;
-static constexpr int64_t maxColumns = 2048;
+/// How many iterations go down one matrix together, and how many totals they may have in all.
+static constexpr int64_t maxTogether = 8;
+static constexpr int64_t maxTotals = 16384;
+static constexpr int64_t groupsPerUnit = 4;
 
-/// Whether `reduction` walks across rows in which `column` is the unit stride.
-static bool walksDownColumns(array::MapOp reduction, const Effects &effects, Value column) {
-  Operation *map = reduction->getParentOp();
-  bool found = false;
-  for (const Access &access : effects.accesses) {
-    bool usesRow = false, usesColumn = false, columnIsUnit = false;
-
-    for (auto [index, stride] : llvm::zip_equal(access.indices, access.getStrides())) {
-      llvm::SetVector<Value> slice = getSlice(index, map);
-      bool hasRow = slice.contains(reduction.getIndices().front());
-      usesRow |= hasRow;
-      usesColumn |= slice.contains(column);
-      columnIsUnit |= slice.contains(column) && !hasRow && matchPattern(stride, m_One());
-    }
-    if (usesRow && usesColumn && !columnIsUnit)
-      return false;
-    found |= usesRow && columnIsUnit;
-  }
-  return found;
-}
-
-static bool isColumnReduction(array::MapOp map, array::MapOp inner, Value column) {
-
-  auto isSmall = [](Value size) {
-    return getConstantIntValue(size).value_or(rowsPerStep + 1) <= rowsPerStep;
-  };
-  return !isSmall(inner.getSizes().front()) && walksDownColumns(inner, Effects(inner), column) &&
-         isSeparableReduction(map, inner);
-}
-
-/// Puts `map` inside a new one over its outer axes and blocks of its last. Returns the block width.
-static Value splitIntoBlocks(array::MapOp map) {
+/// Puts `map` inside a new one over its outer axes and blocks of its last.
+static void splitIntoBlocks(array::MapOp map, Value width) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
-  Value columns = map.getSizes().back();
-  Value share = divideUp(builder, columns, builder.create<kernel::ComputeUnitsOp>());
-  Value grain = constant(builder, columnGrain);
-  Value width = multiply(builder, divideUp(builder, share, grain), grain);
-  width = builder.create<arith::MaxSIOp>(
-      builder.create<arith::MinSIOp>(width, constant(builder, maxColumns)), grain);
-
   SmallVector<Value> sizes(map.getSizes());
+  Value columns = sizes.back();
   sizes.back() = divideUp(builder, columns, width);
   array::MapOp blocks = wrapInMap(map, sizes);
-  for (auto [index, outer] : llvm::zip(map.getIndices().drop_back(), blocks.getIndices()))
-    index.replaceAllUsesWith(outer);
-  map.getBody()->eraseArguments(0, map.getRank() - 1);
-
+  fixLeadingAxes(map, blocks.getIndices().drop_back());
   builder.setInsertionPoint(map);
-  Value first = multiply(builder, blocks.getIndices().back(), width);
-  map.getSizesMutable().assign(
-      builder.create<arith::MinSIOp>(width, builder.create<arith::SubIOp>(columns, first)));
-  shiftIndex(map, 0, first);
-  return width;
+  narrowAxis(map, 0, buildPartOf(builder, columns, width, blocks.getIndices().back()));
 }
 
 /// Computes `reduction` for all the columns of `map` before it, a few rows at a time.
 static void accumulateByRows(array::MapOp map, array::MapOp reduction, Value width) {
   ImplicitLocOpBuilder builder(reduction.getLoc(), map);
-  auto totals = llvm::map_to_vector(
-      reduction.getResultTypes(), [&](Type type) { return allocateVector(builder, type, width); });
-  auto loadTotals = [&](Value column) {
-    return llvm::map_to_vector(
-        totals, [&](Value view) -> Value { return builder.create<array::LoadOp>(view, column); });
-  };
-  auto storeTotals = [&](ValueRange values, Value column) {
-    for (auto [value, view] : llvm::zip_equal(values, totals))
-      builder.create<array::StoreOp>(value, view, column);
-    builder.create<array::YieldOp>(ValueRange());
-  };
-  auto startColumns = [&] {
-    auto columns = builder.create<array::MapOp>(map.getSizes());
-    builder.setInsertionPointToStart(columns.getBody());
-    return columns.getIndices().front();
-  };
-  storeTotals(reduction.getIdentities(), startColumns());
-
-  builder.setInsertionPoint(map);
-  Value rows = reduction.getSizes().front(), step = constant(builder, rowsPerStep);
-  auto steps = builder.create<scf::ForOp>(constant(builder, 0), divideUp(builder, rows, step),
-                                          constant(builder, 1));
-  builder.setInsertionPointToStart(steps.getBody());
-  Value firstRow = multiply(builder, steps.getInductionVar(), step);
-  Value rowCount =
-      builder.create<arith::MinSIOp>(builder.create<arith::SubIOp>(rows, firstRow), step);
-  Value column = startColumns();
-  IRMapping mapping;
-  mapping.map(map.getIndices().front(), column);
-  for (Operation *op : getPrelude(map, reduction).value_or(SmallVector<Operation *>()))
-    builder.clone(*op, mapping);
-  auto part = cast<array::MapOp>(builder.clone(*reduction, mapping));
-  part.getSizesMutable()[0].set(rowCount);
-  shiftIndex(part, 0, firstRow);
-  storeTotals(reduction.buildCombine(builder, loadTotals(column), part.getResults()), column);
+  ColumnTotals totals(builder, reduction, width);
+  Value zero = constant(builder, 0), step = constant(builder, rowsPerStep);
+  totals.buildReset(builder, {zero, map.getSizes().front()});
+  Value rows = reduction.getSizes().front();
+  scf::ForOp steps = startFor(builder, divideUp(builder, rows, step));
+  totals.buildStep(builder, zero, buildPartOf(builder, rows, step, steps.getInductionVar()));
 
   builder.setInsertionPoint(reduction);
-  reduction.replaceAllUsesWith(loadTotals(map.getIndices().front()));
+  reduction.replaceAllUsesWith(totals.load(builder, map.getIndices().front()));
   reduction.erase();
+}
+
+/// Whether each iteration of `outer` goes down the same rows, and could do so before all else.
+static bool goesDownSameRows(array::MapOp outer, array::MapOp columns, array::MapOp reduction) {
+  Effects effects(outer);
+  if (columns.getRank() != 1 || llvm::any_of(reduction->getOperands(), [&](Value operand) {
+        return isDefinedInside(operand, outer);
+      }))
+    return false;
+  for (Operation &op : llvm::make_range(outer.getBody()->begin(), columns->getIterator()))
+    if (!canRepeat(&op, effects) && !isa<array::AllocOp, array::IndexOp, kernel::CheckOp>(op))
+      return false;
+  bool isShared = false;
+  for (const Access &access : Effects(columns).accesses) {
+    if (!reduction->isAncestor(access.op) &&
+        !columns.getBody()->findAncestorOpInBlock(*access.op)->isBeforeInBlock(reduction))
+      continue;
+    if (access.writes || effects.mayWrite(access.view) || isDefinedInside(access.view, outer))
+      return false;
+    Value iteration = outer.getIndices().front();
+    isShared |= access.dependsOn(columns.getIndices().front(), outer) &&
+                access.dependsOn(reduction.getIndices().front(), outer) &&
+                (!access.dependsOn(iteration, outer) || access.followsUnitStride(iteration, outer));
+  }
+  return isShared;
+}
+
+/// Takes a few iterations of `outer` through each step of rows, which then comes from the cache.
+/// None has more than `width` columns.
+static void accumulateTogether(array::MapOp outer, array::MapOp reduction, Value width) {
+  ImplicitLocOpBuilder builder(outer.getLoc(), outer);
+  auto columns = reduction->getParentOfType<array::MapOp>();
+  Value count = outer.getSizes().front(), one = constant(builder, 1);
+  Value groups = multiply(builder, constant(builder, groupsPerUnit),
+                          {builder.create<kernel::ComputeUnitsOp>()});
+  Value together =
+      minimum(builder, builder.create<arith::DivUIOp>(constant(builder, maxTotals), width),
+              builder.create<arith::DivUIOp>(count, groups));
+  together = maximum(builder, minimum(builder, together, constant(builder, maxTogether)), one);
+  Value room = builder.create<array::ExtentOp>(multiply(builder, together, width));
+  Value group = wrapInMap(outer, divideUp(builder, count, together)).getIndices().front();
+
+  builder.setInsertionPoint(outer);
+  Span members = buildPartOf(builder, count, together, group);
+  ColumnTotals totals(builder, reduction, room);
+  totals.buildReset(builder, {constant(builder, 0), room});
+  Value rows = reduction.getSizes().front(), step = constant(builder, rowsPerStep);
+  Value stepNumber = startFor(builder, divideUp(builder, rows, step)).getInductionVar();
+  Value member = startFor(builder, members.count).getInductionVar();
+  IRMapping mapping;
+  mapping.map(outer.getIndices().front(), builder.create<arith::AddIOp>(members.first, member));
+  // What is not needed here is dead, and the checks keep the loads in range.
+  for (Operation &op : llvm::make_range(outer.getBody()->begin(), columns->getIterator()))
+    builder.clone(op, mapping);
+  totals.buildStep(builder, multiply(builder, member, width),
+                   buildPartOf(builder, rows, step, stepNumber), mapping);
+
+  narrowAxis(outer, 0, members);
+  builder.setInsertionPoint(reduction);
+  Value position = builder.create<arith::AddIOp>(
+      multiply(builder, outer.getIndices().front(), width), columns.getIndices().front());
+  reduction.replaceAllUsesWith(totals.load(builder, position));
+  reduction.erase();
+}
+
+static bool tryTogether(array::MapOp outer) {
+  auto maps = outer.getBody()->getOps<array::MapOp>();
+  if (outer.getRank() != 1 || maps.empty())
+    return false;
+  array::MapOp columns = *maps.begin();
+  SmallVector<array::MapOp> reductions = findColumnReductions(columns);
+  if (reductions.size() != 1 || !goesDownSameRows(outer, columns, reductions.front()))
+    return false;
+  ImplicitLocOpBuilder builder(outer.getLoc(), outer);
+  Symbolic symbolic(columns);
+  Symbolic::Polynomials bounds =
+      symbolic.getUpperBounds(symbolic.get(columns.getSizes().front()), outer);
+  Value width = constant(builder, 1);
+  for (const Polynomial &bound : bounds)
+    width = maximum(builder, width, symbolic.build(builder, bound));
+  if (!bounds.empty())
+    accumulateTogether(outer, reductions.front(), width);
+  return !bounds.empty();
+}
+
+static void blockInside(Operation *root, bool isNested) {
+  for (array::MapOp map : getOutermost<array::MapOp>(root)) {
+    SmallVector<array::MapOp> reductions = findColumnReductions(map);
+    if (reductions.empty()) {
+      // The statements of a loop keep the schedule that they would have had outside its map.
+      if (map->hasAttr(notes::wasSerial) && !tryTogether(map))
+        blockInside(map, true);
+      continue;
+    }
+    ImplicitLocOpBuilder builder(map.getLoc(), map);
+    Value width = isNested ? constant(builder, maxBlockWidth)
+                           : buildBlockWidth(builder, map.getSizes().back());
+    splitIntoBlocks(map, width);
+    for (array::MapOp reduction : reductions)
+      accumulateByRows(map, reduction, width);
+  }
 }
 
 namespace {
 struct BlockColumnsPass : dpex::impl::BlockColumnsBase<BlockColumnsPass> {
-  void runOnOperation() override {
-    for (array::MapOp map : getOutermost<array::MapOp>(getOperation())) {
-      if (map.getOrdered() || map.getPrange() || map.getGroupSize())
-        continue;
-      Value width;
-      for (array::MapOp inner : llvm::to_vector(map.getBody()->getOps<array::MapOp>())) {
-        if (!isColumnReduction(map, inner, map.getIndices().back()))
-          continue;
-        if (!width)
-          width = splitIntoBlocks(map);
-        accumulateByRows(map, inner, width);
-      }
-    }
-  }
+  void runOnOperation() override { blockInside(getOperation(), false); }
 };
 } // namespace

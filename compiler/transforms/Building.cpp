@@ -22,6 +22,44 @@ Value dpex::multiply(ImplicitLocOpBuilder &builder, Value first, ValueRange othe
   return first;
 }
 
+Value dpex::minimum(ImplicitLocOpBuilder &builder, Value left, Value right) {
+  return builder.createOrFold<arith::MinSIOp>(left, right);
+}
+
+Value dpex::maximum(ImplicitLocOpBuilder &builder, Value left, Value right) {
+  return builder.createOrFold<arith::MaxSIOp>(left, right);
+}
+
+Value dpex::isAtLeast(ImplicitLocOpBuilder &builder, Value left, Value right) {
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, left, right);
+}
+
+Span dpex::buildPartOf(ImplicitLocOpBuilder &builder, Value whole, Value length, Value number) {
+  Value first = multiply(builder, number, length);
+  return {first, minimum(builder, builder.create<arith::SubIOp>(whole, first), length)};
+}
+
+Value dpex::buildBlockWidth(ImplicitLocOpBuilder &builder, Value columns) {
+  Value share = divideUp(builder, columns, builder.create<kernel::ComputeUnitsOp>());
+  Value wholeVectors = constant(builder, 64);
+  Value width = multiply(builder, divideUp(builder, share, wholeVectors), wholeVectors);
+  return maximum(builder, minimum(builder, width, constant(builder, maxBlockWidth)), wholeVectors);
+}
+
+scf::ForOp dpex::startFor(ImplicitLocOpBuilder &builder, Value count) {
+  Value first = constant(builder, 0), step = constant(builder, 1);
+  auto loop = builder.create<scf::ForOp>(first, count, step);
+  builder.setInsertionPointToStart(loop.getBody());
+  return loop;
+}
+
+array::MapOp dpex::startMap(ImplicitLocOpBuilder &builder, ValueRange sizes) {
+  auto map = builder.create<array::MapOp>(sizes);
+  builder.setInsertionPointToStart(map.getBody());
+  builder.setInsertionPoint(builder.create<array::YieldOp>(ValueRange()));
+  return map;
+}
+
 Value dpex::getVolume(ImplicitLocOpBuilder &builder, array::MapOp map) {
   return multiply(builder, constant(builder, 1), map.getSizes());
 }
@@ -47,6 +85,7 @@ array::MapOp dpex::wrapInMap(array::MapOp map, ValueRange sizes) {
   auto outer = builder.create<array::MapOp>(sizes, map.getIdentities());
   outer.setOrdered(map.getOrdered());
   outer.setCold(map.getCold());
+  outer->setDiscardableAttrs(map->getDiscardableAttrDictionary());
   IRMapping mapping;
   map.getCombine().cloneInto(&outer.getCombine(), mapping);
   map.replaceAllUsesWith(outer);
@@ -61,6 +100,18 @@ void dpex::shiftIndex(array::MapOp map, unsigned axis, Value start) {
   auto shifted =
       OpBuilder::atBlockBegin(map.getBody()).create<arith::AddIOp>(map.getLoc(), index, start);
   index.replaceAllUsesExcept(shifted, shifted);
+}
+
+void dpex::narrowAxis(array::MapOp map, unsigned axis, Span span) {
+  map.getSizesMutable()[axis].set(span.count);
+  shiftIndex(map, axis, span.first);
+}
+
+void dpex::fixLeadingAxes(array::MapOp map, ValueRange indices) {
+  for (auto [own, fixed] : llvm::zip(map.getIndices(), indices))
+    own.replaceAllUsesWith(fixed);
+  map.getBody()->eraseArguments(0, indices.size());
+  map.getSizesMutable().erase(0, indices.size());
 }
 
 array::MapOp dpex::buildReductionOf(ImplicitLocOpBuilder &builder, array::MapOp map,

@@ -5,6 +5,7 @@
 
 #include "dialects/kernel/Kernel.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace dpex {
@@ -15,6 +16,31 @@ mlir::Value divideUp(mlir::ImplicitLocOpBuilder &builder, mlir::Value dividend,
                      mlir::Value divisor);
 mlir::Value multiply(mlir::ImplicitLocOpBuilder &builder, mlir::Value first,
                      mlir::ValueRange others);
+
+mlir::Value minimum(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir::Value right);
+mlir::Value maximum(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir::Value right);
+mlir::Value isAtLeast(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir::Value right);
+
+/// Some consecutive indices.
+struct Span {
+  mlir::Value first;
+  mlir::Value count;
+};
+
+/// Part number `number` of `whole` indices that are cut into parts of `length`.
+Span buildPartOf(mlir::ImplicitLocOpBuilder &builder, mlir::Value whole, mlir::Value length,
+                 mlir::Value number);
+
+/// A width for blocks of columns, such that each core has one and its rows fit the first cache.
+mlir::Value buildBlockWidth(mlir::ImplicitLocOpBuilder &builder, mlir::Value columns);
+constexpr int64_t maxBlockWidth = 2048;
+
+/// These start an empty loop or map, and move the builder into it.
+mlir::scf::ForOp startFor(mlir::ImplicitLocOpBuilder &builder, mlir::Value count);
+array::MapOp startMap(mlir::ImplicitLocOpBuilder &builder, mlir::ValueRange sizes);
+
+/// Moves the pure, invariant ops of a loop or a branch before it.
+void hoistInvariants(mlir::Operation *scope);
 
 mlir::Value getVolume(mlir::ImplicitLocOpBuilder &builder, array::MapOp map);
 
@@ -42,6 +68,12 @@ kernel::LaunchOp startLaunch(mlir::ImplicitLocOpBuilder &builder, mlir::StringAt
 
 /// Makes the body of `map` see an index plus `start`.
 void shiftIndex(array::MapOp map, unsigned axis, mlir::Value start);
+
+/// Makes `map` run over a part of an axis.
+void narrowAxis(array::MapOp map, unsigned axis, Span span);
+
+/// Replaces the leading indices of `map` by values, and drops those axes.
+void fixLeadingAxes(array::MapOp map, mlir::ValueRange indices);
 
 } // namespace dpex
 

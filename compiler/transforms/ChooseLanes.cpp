@@ -39,7 +39,7 @@ public:
   /// Chooses for the maps in `op`. Returns the cost of one run through its regions.
   double chooseInside(Operation *op);
 
-  llvm::DenseMap<Operation *, int64_t> choices;
+  llvm::DenseMap<Operation *, LaneCounts> choices;
 
 private:
   double choose(array::MapOp map);
@@ -150,11 +150,15 @@ double Chooser::choose(array::MapOp map) {
       scalarCost)
     return scalarCost;
   map.walk([&](array::MapOp inner) { choices.erase(inner); });
-  choices[map] = lanes;
+  bool endsOften = containsLoop(map) || isInLoop(map);
+  bool hasRest = getConstantIntValue(map.getSizes()[0]).value_or(1) % lanes != 0;
+  bool wantsNarrow = reduces && endsOften && hasRest && lanesPerRegister < lanes &&
+                     shapes->getScratchSizes().empty();
+  choices[map] = {lanes, wantsNarrow ? lanesPerRegister : 1};
   return cost.together + cost.inTurns;
 }
 
-llvm::DenseMap<Operation *, int64_t> dpex::chooseLanes(Operation *root, int64_t vectorBytes) {
+llvm::DenseMap<Operation *, LaneCounts> dpex::chooseLanes(Operation *root, int64_t vectorBytes) {
   Chooser chooser(vectorBytes);
   chooser.chooseInside(root);
   return std::move(chooser.choices);

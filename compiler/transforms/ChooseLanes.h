@@ -5,9 +5,16 @@
 
 namespace dpex {
 
+struct LaneCounts {
+  int64_t wide = 1;
+  /// For what the wide vectors leave over, if that is worth another copy of the body.
+  int64_t narrow = 1;
+};
+
 /// Which maps of rank one to vectorise, and in how many lanes. In a nest it takes the axis on which
 /// the work is cheapest: the row for a sum of rows, and the column for a sum of columns.
-llvm::DenseMap<mlir::Operation *, int64_t> chooseLanes(mlir::Operation *root, int64_t vectorBytes);
+llvm::DenseMap<mlir::Operation *, LaneCounts> chooseLanes(mlir::Operation *root,
+                                                          int64_t vectorBytes);
 
 } // namespace dpex
 

@@ -18,6 +18,11 @@ enum class Inlining {
 /// Returns false, and changes nothing, if that is unsafe or slower.
 bool inlineProducer(array::MapOp map, Inlining inlining);
 
+/// Copies, before `map`, what these loads in its body read, and makes them load the copies. Returns
+/// false, and changes nothing, unless each depends on only some of its indices, and so copies
+/// little.
+bool snapshotReads(array::MapOp map, llvm::ArrayRef<mlir::Operation *> loads);
+
 /// Moves the body of `map` into the first later map of its block that can take it, and returns that
 /// merged map. Returns null, and changes nothing, if there is none.
 array::MapOp mergeIntoLater(array::MapOp map);

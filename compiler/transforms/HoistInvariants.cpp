@@ -1,4 +1,5 @@
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Passes.h"
 
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
@@ -17,7 +18,7 @@ static bool canMove(Operation *op) {
   return isPure(op) && op->getNumRegions() == 0 && !isa<array::ExtentOp, kernel::ScratchOp>(op);
 }
 
-static void hoistFrom(Operation *scope) {
+void dpex::hoistInvariants(Operation *scope) {
   SmallVector<Region *> regions = llvm::to_vector(llvm::make_pointer_range(scope->getRegions()));
   // Work in a branch may never be needed, so only what is nearly free leaves one.
   bool isBranch = isa<scf::IfOp>(scope);
@@ -30,20 +31,12 @@ static void hoistFrom(Operation *scope) {
       [&](Operation *op, Region *) { op->moveBefore(scope); });
 }
 
-/// Whether a loop of the same kernel, or of the host, is around `op`.
-static bool isInLoop(Operation *op) {
-  for (op = op->getParentOp(); !isa<func::FuncOp, kernel::LaunchOp>(op); op = op->getParentOp())
-    if (isLoop(op))
-      return true;
-  return false;
-}
-
 namespace {
 struct HoistInvariantsPass : dpex::impl::HoistInvariantsBase<HoistInvariantsPass> {
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
       if (isLoop(op) || (isa<scf::IfOp>(op) && isInLoop(op)))
-        hoistFrom(op);
+        hoistInvariants(op);
     });
   }
 };

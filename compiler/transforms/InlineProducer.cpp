@@ -173,7 +173,7 @@ static bool canReadAt(Symbolic &symbolic, Producer &producer, ArrayRef<Access> r
 static StringRef findHazard(Producer &producer, Effects &effects, ArrayRef<Consumer> consumers) {
   llvm::erase_if(effects.accesses,
                  [&](const Access &access) { return access.op == producer.store; });
-  if (effects.isOpaque || llvm::any_of(effects.accesses, std::mem_fn(&Access::writes)))
+  if (effects.isOpaque || effects.writes())
     return "the loop that fills it writes other arrays too";
   if (!effects.exceptions.empty())
     return "computing it may raise an exception";
@@ -206,6 +206,21 @@ static StringRef findHazard(Producer &producer, Effects &effects, ArrayRef<Consu
     next = consumer.op;
   }
   return {};
+}
+
+/// Removes the hazards by copying, if they all come from rows or columns that are broadcast.
+static bool snapshotHazards(Producer &producer, ArrayRef<Consumer> consumers) {
+  Effects all(producer.map);
+  if (producer.map.getRank() < 2 || all.isOpaque || !all.exceptions.empty() ||
+      llvm::count_if(all.accesses, std::mem_fn(&Access::writes)) != 1)
+    return false;
+  SmallVector<Operation *> hazards;
+  for (const Access &access : all.accesses) {
+    Effects alone(access.op);
+    if (!access.writes && !findHazard(producer, alone, consumers).empty())
+      hazards.push_back(access.op);
+  }
+  return !hazards.empty() && snapshotReads(producer.map, hazards);
 }
 
 static void inlineAt(Producer &producer, const Site &site) {
@@ -242,8 +257,12 @@ bool dpex::inlineProducer(array::MapOp map, Inlining inlining) {
 
   Effects effects(map);
   StringRef refusal = findWaste(*producer, *consumers);
-  if (refusal.empty())
+  if (refusal.empty()) {
     refusal = findHazard(*producer, effects, *consumers);
+    if (!refusal.empty() && inlining == Inlining::Profitable &&
+        snapshotHazards(*producer, *consumers))
+      refusal = {};
+  }
   if (!refusal.empty()) {
     producer->alloc->setAttr(notes::reason, StringAttr::get(map.getContext(), refusal));
     return false;

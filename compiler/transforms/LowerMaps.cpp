@@ -1,3 +1,4 @@
+#include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/ChooseLanes.h"
 #include "compiler/transforms/Notes.h"
@@ -18,14 +19,32 @@ using namespace dpex;
 /// accurate as NumPy's pairwise one, for a few more additions in each block.
 static constexpr int64_t termsPerBlock = 32;
 
+/// What `build` gives if `condition` holds, and else `otherwise`.
+static SmallVector<Value> buildIf(ImplicitLocOpBuilder &builder, Value condition,
+                                  ValueRange otherwise, function_ref<SmallVector<Value>()> build) {
+  auto branch = builder.create<scf::IfOp>(otherwise.getTypes(), condition);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&branch.getElseRegion());
+  builder.create<scf::YieldOp>(otherwise);
+  builder.createBlock(&branch.getThenRegion());
+  SmallVector<Value> results = build();
+  builder.create<scf::YieldOp>(results);
+  return branch.getResults();
+}
+
 /// Leaves `map` with its last axis, inside a map for each of the others.
 static void splitAxes(array::MapOp map) {
   while (map.getRank() > 1) {
     array::MapOp outer = wrapInMap(map, map.getSizes().front());
-    map.getIndices().front().replaceAllUsesWith(outer.getIndices().front());
-    map.getBody()->eraseArgument(0);
-    map.getSizesMutable().erase(0);
+    fixLeadingAxes(map, outer.getIndices());
   }
+}
+
+/// A constant that `count` does not exceed.
+static int64_t getBound(Value count) {
+  if (auto least = count.getDefiningOp<arith::MinSIOp>())
+    return std::min(getBound(least.getLhs()), getBound(least.getRhs()));
+  return getConstantIntValue(count).value_or(INT64_MAX);
 }
 
 /// The results that are sums of floats.
@@ -58,24 +77,49 @@ public:
        const LaneShapes *shapes = nullptr)
       : builder(builder), map(map), lanes(lanes), shapes(shapes) {}
 
+  SmallVector<Value> getIdentities();
   /// Goes on from `accumulators`.
   SmallVector<Value> buildPlain(Value begin, Value end, ValueRange accumulators);
   /// Starts from the identities, and keeps sums accurate.
   SmallVector<Value> buildAccurate(Value end);
 
+  /// Makes the last vector end at `size`, by going back over what is done.
+  void overlapAt(Value size) { overlapEnd = size; }
+  /// Makes each vector half from the first half of `count` iterations, and half from the second.
+  void readInHalves(Value count) {
+    half = builder.createOrFold<arith::ShRUIOp>(count, constant(builder, 1));
+  }
+
 private:
   SmallVector<Value> buildBody(Value index);
+  SmallVector<Value> buildHalves(Value index);
   scf::ForOp startLoop(Value begin, Value end, int64_t step, ValueRange carried);
 
   ImplicitLocOpBuilder &builder;
   array::MapOp map;
   int64_t lanes;
   const LaneShapes *shapes;
+  Value overlapEnd, half;
 };
 
 } // namespace
 
+SmallVector<Value> Loop::buildHalves(Value index) {
+  Value first = builder.create<arith::ShRUIOp>(index, constant(builder, 1));
+  Value second = builder.create<arith::AddIOp>(first, half);
+  SmallVector<Value> vectors = buildVectorBody(builder, map, *shapes, lanes / 2, first);
+  SmallVector<Value> others = buildVectorBody(builder, map, *shapes, lanes / 2, second);
+  for (auto [vector, other] : llvm::zip_equal(vectors, others))
+    vector = builder.create<vector::ShuffleOp>(vector, other, llvm::to_vector(llvm::seq(lanes)));
+  return vectors;
+}
+
 SmallVector<Value> Loop::buildBody(Value index) {
+  if (half)
+    return buildHalves(index);
+  if (overlapEnd)
+    index = minimum(builder, index,
+                    builder.createOrFold<arith::SubIOp>(overlapEnd, constant(builder, lanes)));
   if (shapes)
     return buildVectorBody(builder, map, *shapes, lanes, index);
   IRMapping mapping;
@@ -100,14 +144,18 @@ SmallVector<Value> Loop::buildPlain(Value begin, Value end, ValueRange accumulat
   return loop.getResults();
 }
 
-SmallVector<Value> Loop::buildAccurate(Value end) {
-  auto identities = llvm::map_to_vector(map.getIdentities(), [&](Value identity) {
+SmallVector<Value> Loop::getIdentities() {
+  return llvm::map_to_vector(map.getIdentities(), [&](Value identity) {
     return shapes ? buildSplat(builder, identity, lanes) : identity;
   });
+}
+
+SmallVector<Value> Loop::buildAccurate(Value end) {
+  SmallVector<Value> identities = getIdentities();
   Value begin = builder.create<arith::ConstantIndexOp>(0);
   SmallVector<unsigned> sums = findSums(map);
   int64_t blockLength = termsPerBlock * lanes;
-  if (sums.empty() || getConstantIntValue(end).value_or(blockLength + 1) <= blockLength)
+  if (sums.empty() || getBound(end) <= blockLength)
     return buildPlain(begin, end, identities);
 
   // The loop over blocks carries the accumulators, and then an error for each sum.
@@ -124,54 +172,99 @@ SmallVector<Value> Loop::buildAccurate(Value end) {
   Value blockEnd = builder.create<arith::MinSIOp>(
       builder.create<arith::AddIOp>(blocks.getInductionVar(), blocks.getStep()), end);
   SmallVector<Value> next = buildPlain(blocks.getInductionVar(), blockEnd, starts);
-  for (auto [sum, error] : llvm::zip_equal(sums, errors)) {
-    Value block = next[sum];
-    next[sum] = builder.create<arith::AddFOp>(totals[sum], block);
-    Value lost = buildRoundingError(builder, totals[sum], block, next[sum]);
-    next.push_back(builder.create<arith::AddFOp>(error, lost));
-  }
-  builder.create<scf::YieldOp>(next);
+  for (Value error : errors)
+    next.push_back(error);
+  // A short sum is one block, and has nothing to make up for.
+  Value isLong = isAtLeast(builder, end, constant(builder, blockLength + 1));
+  builder.create<scf::YieldOp>(buildIf(builder, isLong, next, [&] {
+    SmallVector<Value> joined(next);
+    for (auto [sum, error] :
+         llvm::zip_equal(sums, MutableArrayRef(joined).take_back(sums.size()))) {
+      joined[sum] = builder.create<arith::AddFOp>(totals[sum], next[sum]);
+      Value lost = buildRoundingError(builder, totals[sum], next[sum], joined[sum]);
+      error = builder.create<arith::AddFOp>(error, lost);
+    }
+    return joined;
+  }));
   builder.setInsertionPointAfter(blocks);
 
   SmallVector<Value> results(blocks.getResults().take_front(identities.size()));
-  for (auto [sum, error] : llvm::zip_equal(sums, blocks.getResults().drop_front(results.size()))) {
-    // An infinite total has a NaN for its error.
-    Value usable = builder.create<arith::CmpFOp>(arith::CmpFPredicate::ORD, error, error);
-    Value corrected = builder.create<arith::AddFOp>(results[sum], error);
-    results[sum] = builder.create<arith::SelectOp>(usable, corrected, results[sum]);
-  }
-  return results;
+  return buildIf(
+      builder, isAtLeast(builder, end, constant(builder, blockLength + 1)), results, [&] {
+        SmallVector<Value> corrected(results);
+        for (auto [sum, error] :
+             llvm::zip_equal(sums, blocks.getResults().take_back(sums.size()))) {
+          // An infinite total has a NaN for its error.
+          Value usable = builder.create<arith::CmpFOp>(arith::CmpFPredicate::ORD, error, error);
+          Value better = builder.create<arith::AddFOp>(results[sum], error);
+          corrected[sum] = builder.create<arith::SelectOp>(usable, better, results[sum]);
+        }
+        return corrected;
+      });
 }
 
-static SmallVector<Value> buildLoops(array::MapOp map, int64_t lanes) {
+/// A core reads memory half as fast again from two places at once as from one.
+static bool gainsByHalves(array::MapOp map) {
+  llvm::SmallDenseSet<Value> streams;
+  map.walk([&](kernel::LoadOp load) { streams.insert(load.getBase()); });
+  return map.getNumResults() != 0 && !containsLoop(map) && !streams.empty() &&
+         streams.size() <= 2 &&
+         !contains<kernel::CheckOp, kernel::ReserveOp, kernel::ScratchOp, scf::IfOp>(map);
+}
+
+namespace {
+/// How many iterations are done, and what they have reduced to.
+struct Progress {
+  Value done;
+  SmallVector<Value> totals;
+};
+} // namespace
+
+/// Does what vectors of one length can of the rest. The first must be the widest.
+static void advance(ImplicitLocOpBuilder &builder, array::MapOp map, const LaneShapes &shapes,
+                    int64_t lanes, Progress &progress) {
+  Value size = map.getSizes().front();
+  bool isFirst = matchPattern(progress.done, m_Zero());
+  Value fits = isAtLeast(builder, builder.createOrFold<arith::SubIOp>(size, progress.done),
+                         constant(builder, lanes));
+  for (Value bytes : shapes.getScratchSizes())
+    fits = builder.createOrFold<arith::AndIOp>(
+        fits, isAtLeast(builder, constant(builder, LaneShapes::maxOwnBytes), bytes));
+  SmallVector<Value> state = progress.totals;
+  state.push_back(progress.done);
+  state = buildIf(builder, fits, state, [&] {
+    Loop loop(builder, map, lanes, &shapes);
+    Value end = size;
+    if (map->hasAttr(notes::repeatable))
+      loop.overlapAt(size);
+    else
+      end = builder.createOrFold<arith::AndIOp>(size, constant(builder, -lanes));
+    if (isFirst && gainsByHalves(map))
+      loop.readInHalves(end);
+    SmallVector<Value> vectors = isFirst
+                                     ? loop.buildAccurate(end)
+                                     : loop.buildPlain(progress.done, end, loop.getIdentities());
+    SmallVector<Value> next = buildHorizontalCombine(builder, map, vectors);
+    if (!isFirst)
+      next = map.buildCombine(builder, progress.totals, next);
+    next.push_back(end);
+    return next;
+  });
+  progress.done = state.pop_back_val();
+  progress.totals = state;
+}
+
+static SmallVector<Value> buildLoops(array::MapOp map, LaneCounts lanes) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   Value size = map.getSizes().front();
-  std::optional<LaneShapes> shapes = lanes > 1 ? LaneShapes::analyse(map) : std::nullopt;
+  std::optional<LaneShapes> shapes = lanes.wide > 1 ? LaneShapes::analyse(map) : std::nullopt;
   if (!shapes)
     return Loop(builder, map).buildAccurate(size);
-
-  Value whole =
-      builder.createOrFold<arith::AndIOp>(size, builder.create<arith::ConstantIndexOp>(-lanes));
-  Value isLong = builder.create<arith::CmpIOp>(arith::CmpIPredicate::sge, size,
-                                               builder.create<arith::ConstantIndexOp>(lanes));
-  for (Value bytes : shapes->getScratchSizes())
-    isLong = builder.create<arith::AndIOp>(
-        isLong, builder.create<arith::CmpIOp>(arith::CmpIPredicate::sle, bytes,
-                                              constant(builder, LaneShapes::maxOwnBytes)));
-  whole = shapes->getScratchSizes().empty()
-              ? whole
-              : builder.create<arith::SelectOp>(isLong, whole, constant(builder, 0));
-  auto vectorised = builder.create<scf::IfOp>(
-      isLong,
-      [&](OpBuilder &nested, Location loc) {
-        ImplicitLocOpBuilder inside(loc, nested);
-        SmallVector<Value> vectors = Loop(inside, map, lanes, &*shapes).buildAccurate(whole);
-        inside.create<scf::YieldOp>(buildHorizontalCombine(inside, map, vectors));
-      },
-      [&](OpBuilder &nested, Location loc) {
-        nested.create<scf::YieldOp>(loc, map.getIdentities());
-      });
-  return Loop(builder, map).buildPlain(whole, size, vectorised.getResults());
+  Progress progress{constant(builder, 0), map.getIdentities()};
+  for (int64_t count : {lanes.wide, lanes.narrow})
+    if (count > 1)
+      advance(builder, map, *shapes, count, progress);
+  return Loop(builder, map).buildPlain(progress.done, size, progress.totals);
 }
 
 namespace {
@@ -180,7 +273,7 @@ struct LowerMapsPass : dpex::impl::LowerMapsBase<LowerMapsPass> {
 
   void runOnOperation() override {
     getOperation().walk(splitAxes);
-    llvm::DenseMap<Operation *, int64_t> lanes;
+    llvm::DenseMap<Operation *, LaneCounts> lanes;
     if (vectorBytes != 0)
       lanes = chooseLanes(getOperation(), vectorBytes);
     getOperation().walk([&](array::MapOp map) {

@@ -3,6 +3,7 @@
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/NarrowIndices.h"
+#include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -224,9 +225,20 @@ static Value lowerStretch(ImplicitLocOpBuilder &builder, array::StretchOp op) {
   return builder.create<arith::MulIOp>(op.getIndex(), step);
 }
 
+/// Only while there are views can it be seen that a map reads nothing that it writes.
+static void markIfRepeatable(array::MapOp map) {
+  Effects effects(map);
+  if (map.getNumResults() == 0 && !effects.isOpaque &&
+      llvm::none_of(effects.accesses, [&](const Access &access) {
+        return access.reads && effects.mayWrite(access.view);
+      }))
+    map->setAttr(notes::repeatable, UnitAttr::get(map.getContext()));
+}
+
 namespace {
 struct LowerViewsPass : dpex::impl::LowerViewsBase<LowerViewsPass> {
   void runOnOperation() override {
+    getOperation().walk(markIfRepeatable);
     SmallVector<array::ViewOp> views;
     getOperation().walk([&](array::ViewOp view) { views.push_back(view); });
     for (array::ViewOp view : views)

@@ -1,4 +1,5 @@
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
 #include "compiler/transforms/Fusion.h"
 #include "compiler/transforms/Passes.h"
 
@@ -75,12 +76,9 @@ static bool canInterleave(Symbolic &symbolic, array::MapOp first, const Effects 
 /// Moves the work of `map` into `body`, whose arguments stand for its leading axes. Returns the
 /// values that it yields there.
 static SmallVector<Value> moveInto(array::MapOp map, Block *body) {
-  unsigned depth = body->getNumArguments();
-  for (auto [index, shared] : llvm::zip(map.getIndices(), body->getArguments()))
-    index.replaceAllUsesWith(shared);
-  if (depth < map.getRank()) {
-    map.getBody()->eraseArguments(0, depth);
-    map.getSizesMutable().erase(0, depth);
+
+  fixLeadingAxes(map, body->getArguments());
+  if (map.getRank() != 0) {
     map->moveBefore(body, body->end());
     return map.getResults();
   }
@@ -135,8 +133,7 @@ static bool usesAny(Operation *op, const llvm::SmallSetVector<Operation *, 4> &d
 array::MapOp dpex::mergeIntoLater(array::MapOp map) {
   Effects effects(map);
   // A map that only checks stands guard for later ones, at any of their iterations.
-  bool onlyChecks =
-      map.getNumResults() == 0 && llvm::none_of(effects.accesses, std::mem_fn(&Access::writes));
+  bool onlyChecks = map.getNumResults() == 0 && !effects.writes();
   if (effects.isOpaque || onlyChecks)
     return nullptr;
   // The map, and the scalar arithmetic on its results, which has to follow it down.

@@ -5,9 +5,30 @@
 #include "compiler/analysis/Scopes.h"
 #include "dialects/array/Array.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
+
+bool dpex::notes::isSpare(Operation *op) {
+  Operation *parent = op->getParentOp();
+  return parent && parent->hasAttr(specialised) && op->getParentRegion()->getRegionNumber() == 1;
+}
+
+unsigned dpex::notes::getLine(Operation *op) {
+  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  return place ? place.getLine() : 0;
+}
+
+void dpex::notes::addFinding(Operation *loop, const Twine &finding) {
+  auto function = loop->getParentOfType<func::FuncOp>();
+  Builder builder(function);
+  SmallVector<Attribute> findings;
+  if (auto earlier = function->getAttrOfType<ArrayAttr>(loops))
+    llvm::append_range(findings, earlier);
+  findings.push_back(builder.getFusedLoc(loop->getLoc(), builder.getStringAttr(finding)));
+  function->setAttr(loops, builder.getArrayAttr(findings));
+}
 
 std::string dpex::notes::summarise(Operation *map) {
   llvm::SmallDenseSet<Value> read, written;

@@ -56,8 +56,32 @@ def GuardCollisions : FunctionPass<"guard-collisions"> {
 }
 
 def ParallelizeLoops : FunctionPass<"parallelize-loops"> {
-  let summary = "Turn a loop inside a map into a map, if its iterations are proved independent";
-  let description = [{ That gives the vectoriser another axis to choose. }];
+  let summary = "Turn loops into maps, or move them inside their maps, where that is proved safe";
+  let description = [{
+    The proof may assume that indices are in range. One test before the loop then chooses between the
+    new form and the old, which raises what Python would. A loop that stays serial keeps the elements
+    that it accumulates in registers.
+  }];
+  let options = [
+    Option<"everywhere", "everywhere", "bool", "true", "If false, change only loops inside maps">,
+    Option<"gpu", "gpu", "bool", "false", "Whether the target is a GPU">,
+    Option<"reassociate", "reassociate", "bool", "false", "Whether sums of floats may be reordered">
+  ];
+}
+
+def ShareRows : FunctionPass<"share-rows"> {
+  let summary = "Reduce a large matrix's columns in the pass that walks its rows";
+  let description = [{ Then `A @ x` and `y @ A` bring the matrix from memory once. }];
+  let options = [Option<"always", "always", "bool", "false", "Whatever the sizes">];
+}
+
+def TileSteps : FunctionPass<"tile-steps"> {
+  let summary = "Take a band of rows through several steps of a time loop, while it is in the cache";
+  let description = [{
+    Bands shrink at each step by the reach of the stencil, so they need nothing of each other. Then
+    the wedges between them are filled in. Each element is computed once, from the same values.
+  }];
+  let options = [Option<"always", "always", "bool", "false", "However little work there is">];
 }
 
 def ArrangeAxes : FunctionPass<"arrange-axes"> {

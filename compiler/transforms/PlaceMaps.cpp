@@ -1,10 +1,10 @@
-#include "compiler/analysis/Cost.h"
 #include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/Scratch.h"
+#include "compiler/transforms/Workload.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_PLACEMAPS
@@ -14,62 +14,21 @@ namespace dpex {
 using namespace mlir;
 using namespace dpex;
 
-/// The time of one unit of getCost, in vectorised code.
-static constexpr double secondsPerCost = 0.1e-9;
-/// Inline code calls the C library for each element, where a kernel has vector math.
-static constexpr int64_t inlineMathPenalty = 4;
 /// More chunks than cores even out the load. Loop nests are the likelier to be uneven.
 static constexpr int64_t chunksPerUnit = 4;
 static constexpr int64_t chunksPerUnitOfNest = 16;
 /// A chunk of the last axis is a whole number of vectors and cache lines.
 static constexpr int64_t chunkGrain = 64;
+/// That of a nest is a whole number of wide or narrow vectors, if that leaves enough chunks.
+static constexpr int64_t grainsOfNest[] = {4, 16};
 /// A store that bypasses the caches saves reading its line first. It loses if the next kernel would
 /// have found the data there, so it is for several times their size.
 static constexpr int64_t streamingBytes = int64_t{128} << 20;
 
-/// The most iterations of a loop inside `map`, as known before `map`, or a guess.
-static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, array::MapOp map) {
-  Symbolic symbolic(loop);
-  Symbolic::Polynomials counts;
-  if (auto inner = dyn_cast<array::MapOp>(loop))
-    counts = symbolic.get(inner.getSizes());
-  else if (auto serial = dyn_cast<scf::ForOp>(loop))
-    counts = {symbolic.get(serial.getUpperBound()) - symbolic.get(serial.getLowerBound())};
-  else
-    counts = {typicalTripCount};
-  Value total = constant(builder, 1);
-  for (const Polynomial &count : counts) {
-    Symbolic::Polynomials bounds = symbolic.getUpperBounds(count, map);
-    Value most = constant(builder, bounds.empty() ? typicalTripCount : 1);
-    for (const Polynomial &bound : bounds)
-      most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
-    total = multiply(builder, total, most);
-  }
-  return total;
-}
-
-/// The cost of one run through the regions of `op`, which is `map` or inside it.
-static Value buildCost(ImplicitLocOpBuilder &builder, Operation *op, array::MapOp map) {
-  int64_t flat = 0;
-  Value nested = constant(builder, 0);
-  for (Region &region : op->getRegions())
-    for (Operation &inner : region.getOps()) {
-      int64_t own = getOwnCost(&inner);
-      flat += isa<kernel::MathOp>(inner) && own > inlineMathPenalty ? own * inlineMathPenalty : own;
-      if (inner.getNumRegions() == 0)
-        continue;
-      Value cost = buildCost(builder, &inner, map);
-      if (isLoop(&inner))
-        cost = multiply(builder, cost, buildTripCount(builder, &inner, map));
-      nested = builder.createOrFold<arith::AddIOp>(nested, cost);
-    }
-  return builder.createOrFold<arith::AddIOp>(nested, constant(builder, std::max<int64_t>(flat, 1)));
-}
-
 /// Null for a map that is no plain pass through its arrays.
 static Value buildStreams(ImplicitLocOpBuilder &builder, array::MapOp map) {
   Effects effects(map);
-  if (containsLoop(map) || llvm::none_of(effects.accesses, std::mem_fn(&Access::writes)))
+  if (containsLoop(map) || !effects.writes())
     return nullptr;
   llvm::SmallDenseSet<Value> views;
   int64_t bytes = 0;
@@ -129,12 +88,13 @@ SmallVector<Placer::Axis> Placer::splitAxes(ImplicitLocOpBuilder &builder) {
   for (Value size : map.getSizes()) {
     Value chunkSize = divideUp(builder, size, wanted);
     if (axes.size() + 1 == map.getRank()) {
-      // An iteration that is a whole loop is worth a chunk, if there are few.
-      Value grain = constant(builder, chunkGrain);
-      Value rounded = multiply(builder, divideUp(builder, chunkSize, grain), grain);
-      Value few = builder.create<arith::CmpIOp>(arith::CmpIPredicate::ult, chunkSize,
-                                                constant(builder, isNest ? chunkGrain / 4 : 0));
-      chunkSize = builder.createOrFold<arith::SelectOp>(few, chunkSize, rounded);
+      Value grain = constant(builder, isNest ? 1 : chunkGrain);
+      for (int64_t wider : isNest ? ArrayRef(grainsOfNest) : ArrayRef<int64_t>()) {
+        Value least = multiply(builder, wanted, constant(builder, wider / 4));
+        grain = builder.createOrFold<arith::SelectOp>(isAtLeast(builder, size, least),
+                                                      constant(builder, wider), grain);
+      }
+      chunkSize = multiply(builder, divideUp(builder, chunkSize, grain), grain);
     }
     axes.push_back({chunkSize, divideUp(builder, size, chunkSize)});
     wanted = builder.createOrFold<arith::MaxUIOp>(
@@ -193,6 +153,24 @@ SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
   return buildReductionOf(builder, map, partials, chunks).getResults();
 }
 
+/// Cuts the first axis of a long map into rounds, so that the host can poll between them.
+static void runInRounds(array::MapOp map) {
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  Value size = map.getSizes().front();
+  Value cost = multiply(builder, buildIterationCost(builder, map), map.getSizes().drop_front());
+  Value length = buildRoundLength(builder, cost, chunksPerUnitOfNest);
+  Value count = divideUp(builder, size, length);
+  auto rounds = builder.create<scf::ForOp>(constant(builder, 0), count, constant(builder, 1),
+                                           map.getIdentities(),
+                                           [](OpBuilder &, Location, Value, ValueRange) {});
+  map.replaceAllUsesWith(rounds.getResults());
+  builder.setInsertionPointToEnd(rounds.getBody());
+  narrowAxis(map, 0, buildPartOf(builder, size, length, rounds.getInductionVar()));
+  map->moveBefore(rounds.getBody(), rounds.getBody()->end());
+  builder.create<scf::YieldOp>(
+      map.buildCombine(builder, rounds.getRegionIterArgs(), map.getResults()));
+}
+
 namespace {
 struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   using PlaceMapsBase::PlaceMapsBase;
@@ -203,8 +181,11 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   }
 
   void placeInside(Operation *op) {
-    for (array::MapOp map : getOutermost<array::MapOp>(op))
+    for (array::MapOp map : getOutermost<array::MapOp>(op)) {
+      if (map->hasAttr(notes::wasSerial) && !map->getParentOfType<array::MapOp>())
+        runInRounds(map);
       place(map);
+    }
   }
 
   void place(array::MapOp map) {
@@ -221,7 +202,11 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
       return keepSerial(builder, map, name, "the size of an array made in it depends on data");
 
     Placer placer(map, name, *scratch);
-    if (!launches) {
+    if (launches && map->hasAttr(notes::large)) {
+      map.replaceAllUsesWith(placer.buildLaunch(builder));
+      return map.erase();
+    }
+    if (!launches || (map.getCold() && !offloadAlways)) {
       map.replaceAllUsesWith(placer.buildInline(builder));
       return map.erase();
     }
@@ -251,19 +236,17 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
   }
 
   Value buildIsLarge(ImplicitLocOpBuilder &builder, array::MapOp map) {
-    Value iterations = getVolume(builder, map);
-    Value enough = constant(builder, 0);
+    Value iterations = getVolume(builder, map), one = constant(builder, 1);
     // Items that fence may wait for one another, which takes several threads.
-    if (!offloadAlways && !Effects(map).isOpaque) {
-      // A launch has to save more than it costs, and two cores save half.
-      auto breakEven = static_cast<int64_t>(2 * launchSeconds / secondsPerCost);
-      Value cost =
-          builder.createOrFold<arith::MaxUIOp>(buildCost(builder, map, map), constant(builder, 1));
-      enough = builder.createOrFold<arith::MaxUIOp>(
-          builder.createOrFold<arith::DivUIOp>(constant(builder, breakEven), cost),
-          constant(builder, 1));
-    }
-    return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt, iterations, enough);
+    if (offloadAlways || Effects(map).isOpaque)
+      return isAtLeast(builder, iterations, one);
+    // A launch has to save more than it costs, and two cores save half.
+    Value cost = multiply(builder, buildIterationCost(builder, map), iterations);
+    Value isCostly = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt, cost,
+                                                         buildCostOf(builder, 2 * launchSeconds));
+    Value ways = minimum(builder, iterations, builder.create<kernel::ComputeUnitsOp>());
+    return builder.createOrFold<arith::AndIOp>(isCostly,
+                                               isAtLeast(builder, ways, constant(builder, 2)));
   }
 
   unsigned kernelCount = 0;

@@ -18,6 +18,7 @@ public:
   static std::optional<Scratch> plan(array::MapOp map, Owner owner = Owner::Item);
 
   bool isEmpty() const { return parts.empty(); }
+  mlir::Value getChunkBytes() const { return chunkBytes; }
 
   /// Null if the map allocates nothing.
   mlir::Value allocate(mlir::ImplicitLocOpBuilder &builder, mlir::Value chunks) const;

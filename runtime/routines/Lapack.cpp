@@ -1,5 +1,6 @@
 #include "routines/Lapack.h"
 
+#include "dpex/runtime/Error.h"
 #include "routines/Fortran.h"
 
 #include <cmath>
@@ -125,12 +126,17 @@ int64_t Lapack<T>::cholesky(std::string_view options, Arguments arguments) {
   Stack<T> result = arguments.stack<T>();
   bool upper = options == "U";
   int64_t n = a.rows.count();
-  Dense<T> factor(n, n);
+  if (result.columns.stride(1) != 1)
+    throw Error(Error::Kind::Module, "a Cholesky factor must be stored by rows");
+  int64_t lead = std::max<int64_t>(result.rows.stride(n).value_or(n), 1);
   int64_t info = 0;
+  // Fortran sees the transpose, whose factor in the other triangle is the transpose of the factor.
   for (int64_t index = 0; index < a.batch.count() && info == 0; ++index) {
-    factor.load(a[index]);
-    potrf(upper ? 'U' : 'L', n, factor.data(), factor.lead, &info);
-    factor.storeTriangle(result[index], upper);
+    T *factor = result[index].data;
+    a[index].transposed().forEach([&](T element, int64_t column, int64_t row) {
+      factor[(row * lead) + column] = (upper ? row <= column : row >= column) ? element : T();
+    });
+    potrf(upper ? 'L' : 'U', n, factor, lead, &info);
   }
   return info;
 }

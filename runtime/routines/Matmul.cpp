@@ -2,6 +2,7 @@
 
 #include "routines/Fortran.h"
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -38,9 +39,8 @@ public:
   }
 
   const T *data() { return copy ? copy->data() : source; }
-  T operator()(int64_t row, int64_t column) {
-    return data()[isByRows ? (row * lead) + column : row + (column * lead)];
-  }
+  /// The distances between rows and between columns.
+  std::pair<int64_t, int64_t> steps() const { return {isByRows ? lead : 1, isByRows ? 1 : lead}; }
 
   bool isByRows = true;
   int64_t lead = 1;
@@ -62,17 +62,36 @@ struct Sizes {
   int64_t columns;
 };
 
+/// `std::complex` would test each product for NaN, to recover infinities as BLAS does not.
 template <typename T>
+T times(T left, T right) {
+  if constexpr (isComplex<T>)
+    return {(left.real() * right.real()) - (left.imag() * right.imag()),
+            (left.real() * right.imag()) + (left.imag() * right.real())};
+  else
+    return left * right;
+}
+
+/// The number of columns is a constant, so that a row of sums stays in registers.
+template <typename T, int64_t columns>
 void multiplyInLoops(Operand<T> &a, Operand<T> &b, T *c, Sizes sizes) {
+  const T *left = a.data();
+  const T *right = b.data();
+  auto [aRow, aInner] = a.steps();
+  auto [bInner, bColumn] = b.steps();
   for (int64_t row = 0; row < sizes.rows; ++row) {
-    for (int64_t column = 0; column < sizes.columns; ++column) {
-      T sum{};
-      for (int64_t k = 0; k < sizes.inner; ++k)
-        sum += a(row, k) * b(k, column);
-      *c++ = sum;
-    }
+    std::array<T, columns> sums{};
+    for (int64_t k = 0; k < sizes.inner; ++k)
+      for (int64_t column = 0; column < columns; ++column)
+        sums[column] +=
+            times(left[(row * aRow) + (k * aInner)], right[(k * bInner) + (column * bColumn)]);
+    c = std::ranges::copy(sums, c).out;
   }
 }
+
+template <typename T>
+constexpr std::array<void (*)(Operand<T> &, Operand<T> &, T *, Sizes), maxLoopedSize> inLoops = {
+    multiplyInLoops<T, 1>, multiplyInLoops<T, 2>, multiplyInLoops<T, 3>, multiplyInLoops<T, 4>};
 
 /// Half the work of a general product, and the result is exactly symmetric.
 template <typename T>
@@ -115,8 +134,10 @@ void multiplyMatrices(Arguments arguments) {
   for (int64_t index = 0; index < count; ++index) {
     a.select(index);
     b.select(index);
-    if (isTiny || sizes.inner == 0)
-      multiplyInLoops(a, b, result[index].data, sizes);
+    if (isTiny)
+      inLoops<T>[sizes.columns - 1](a, b, result[index].data, sizes);
+    else if (sizes.inner == 0)
+      std::fill_n(result[index].data, sizes.rows * sizes.columns, T());
     else if (isMirrored && a.data() == b.data())
       multiplyByOwnTranspose(a, result[index].data, sizes);
     else

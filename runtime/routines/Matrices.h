@@ -81,9 +81,25 @@ struct Matrix {
 
   Matrix transposed() const { return {data, columns, rows}; }
 
-  /// Visits each element, with its row and its column, a column at a time.
+  /// Visits each element, with its row and its column, in an order that suits the cache both here
+  /// and in a matrix that is stored by columns.
   template <typename Visit>
   void forEach(const Visit &visit) const {
+    std::optional<int64_t> down = rows.stride(1);
+    std::optional<int64_t> across = columns.stride(1);
+    if (!down || !across || *down == 1)
+      return forEachByColumns(visit);
+    constexpr int64_t band = 16;
+    int64_t height = rows.count();
+    int64_t width = columns.count();
+    for (int64_t top = 0; top < height; top += band)
+      for (int64_t column = 0; column < width; ++column)
+        for (int64_t row = top; row < std::min(top + band, height); ++row)
+          visit(data[(row * *down) + (column * *across)], row, column);
+  }
+
+  template <typename Visit>
+  void forEachByColumns(const Visit &visit) const {
     int64_t column = 0;
     columns.forEachOffset(0, [&](int64_t top) {
       int64_t row = 0;

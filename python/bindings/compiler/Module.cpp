@@ -31,6 +31,7 @@ static Target readTarget(py::handle target) {
 static Artifact compileOrThrow(const std::string &mlir, py::handle target, bool offloadAlways,
                                bool fusion, bool fastmath, bool debug) {
   CompileOptions options{readTarget(target), offloadAlways, fusion, fastmath, debug};
+  options.vectorMath = true;
   py::gil_scoped_release unlocked;
   auto outcome = compile(mlir, options);
   auto *problem = std::get_if<CompileFailure>(&outcome);

@@ -4,6 +4,7 @@
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/TargetSelect.h"
 
 #include <pybind11/pybind11.h>
@@ -26,6 +27,8 @@ static orc::LLJIT &getLinker() {
   static orc::LLJIT *linker = [] {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
+    // Inline code calls its vector math, if it is there.
+    sys::DynamicLibrary::LoadLibraryPermanently("libmvec.so.1");
     orc::LLJITBuilder builder;
     builder.setPlatformSetUp(orc::setUpInactivePlatform);
     builder.setObjectLinkingLayerCreator([](orc::ExecutionSession &session, const Triple &) {

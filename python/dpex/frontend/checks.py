@@ -61,7 +61,10 @@ class PathEnded(Exception):  # noqa: N818
 class Raised(PathEnded):
     """The program raises here, whenever it gets here."""
 
-    def __init__(self, exception: type[BaseException], message: Message) -> None:
+    def __init__(
+        self, exception: type[BaseException], message: Message, *, by_user: bool = True
+    ) -> None:
+        self.by_user = by_user
         self.exception = exception
         self.message = message
         self.location = active().location
@@ -72,13 +75,14 @@ class Raised(PathEnded):
             name = f"{self.exception.__module__}:{name}"
         with located(self.location):
             text = f", {quote(name)}, {quote(self.message.template)}("
-            emit("kernel.check", bit_value(unless), text, values_of(self.message.values), ")")
+            end = ") {dpex.raised}" if self.by_user else ")"
+            emit("kernel.check", bit_value(unless), text, values_of(self.message.values), end)
         assume(unless)
 
 
 def fail(exception: type[BaseException], template: str, *fields: Field) -> NoReturn:
     """Raise an exception at run time, and end this path of the trace."""
-    raise Raised(exception, compose(template, *fields))
+    raise Raised(exception, compose(template, *fields), by_user=False)
 
 
 def check(condition: Bit, exception: type[BaseException], template: str, *fields: Field) -> None:
@@ -112,7 +116,7 @@ def _check(condition: Bit, exception: type[BaseException], template: str, *field
     if condition is False:
         fail(exception, template, *fields)
     if condition is not True:
-        Raised(exception, compose(template, *fields)).emit(condition)
+        Raised(exception, compose(template, *fields), by_user=False).emit(condition)
 
 
 @contextmanager

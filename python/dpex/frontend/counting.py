@@ -21,6 +21,8 @@ _MAX_BLOCKS = 256
 _MAX_COUNTERS = 2**22
 # Blocks' counters do not share a cache line.
 _PADDING = 16
+# How many entries a core prepares at a time, on its stack.
+_TILE = 128
 # How many entries each item of a work-group prepares at a time.
 _ENTRIES_PER_ITEM = 4
 
@@ -83,12 +85,26 @@ def _in_serial_blocks(entries: _Entries) -> Array:
     counters, zero = allocate((blocks, entries.bins + _PADDING), dtype), cast(0, dtype)
 
     def count_block(block: Point) -> None:
-        def count(position: Int) -> None:
-            slot = *block, entries.bin_of(position)
-            counters.store(slot, counters.load(slot) + entries.weight(position, dtype))
+        first, stop = entries.span(block[0], blocks)
+
+        # Bins are found in vectors, and only the counting is serial.
+        def count_tile(k: Int) -> None:
+            start = first + k * _TILE
+            length = maximum(minimum(stop - start, _TILE), 0)
+            found = allocate((_TILE,), INT64)
+
+            def find(point: Point) -> None:
+                found.store(point, cast(entries.bin_of(start + point[0]), INT64))
+
+            def count(entry: Int) -> None:
+                slot = *block, known_index(found.load([entry]))
+                counters.store(slot, counters.load(slot) + entries.weight(start + entry, dtype))
+
+            for_each((length,), find)
+            repeat(0, length, count)
 
         for_each((entries.bins + 1,), lambda index: counters.store(block + index, zero))
-        repeat(*entries.span(block[0], blocks), count)
+        repeat(0, count_steps(stop - first, _TILE), count_tile)
 
     for_each((blocks,), count_block)
     return entries.add_up(counters)

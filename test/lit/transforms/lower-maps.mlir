@@ -46,8 +46,11 @@ func.func @compensated_sum(%p: !kernel.ptr, %m: index, %zero: f64) -> f64 {
   return %sum : f64
 }
 
+// Half of the lanes read from each half of a row. What is left over takes one register at a time.
 // CHECK-LABEL: @sum_of_rows
-// CHECK: kernel.load {{.*}} : vector<16xf64>
+// CHECK-COUNT-2: kernel.load {{.*}} : vector<8xf64>
+// CHECK: arith.addf {{.*}} : vector<16xf64>
+// CHECK: kernel.load {{.*}} : vector<4xf64>
 // CHECK-NOT: kernel.store {{.*}} : vector
 func.func @sum_of_rows(%p: !kernel.ptr, %m: index, %zero: f64) {
   array.map(%m) {

@@ -47,7 +47,9 @@ def other_modes():
         return [unfused]
     if _runtime.settings().gpu_schedule:
         return [Mode(driver, True, fusion) for fusion in [True] * 4 + [False] for driver in drivers]
-    shares = {unfused: 29, Mode(drivers[0], True): 7, Mode(drivers[0], True, fusion=False): 1}
+    # With nothing too small to offload, the host tiles even the shortest loops.
+    shares = {unfused: 17, Mode("host", True): 12, Mode(drivers[0], True): 7}
+    shares[Mode(drivers[0], True, fusion=False)] = 1
     turns = [*shares.items(), (Mode(drivers[0]), 2), (Mode(drivers[-1], True), 1)]
     spread = [((k + 0.5) / share, mode) for mode, share in turns for k in range(share)]
     return [mode for _, mode in sorted(spread, key=lambda turn: turn[0])]

@@ -6,6 +6,7 @@ The program is called once for each of `LIMITS`, which caps the length of every 
 import numpy as np
 from hypothesis import strategies
 
+from . import loop_nests
 from .linear import Linear
 from .scope import Choices, Scope, Variable
 from .statements import block
@@ -72,8 +73,19 @@ def _array_arguments(choose):
     return arrays, lines
 
 
+def _written(limits, setup, parameters, body):
+    indent = "\n    "
+    return _TEMPLATE.format(
+        limits=limits, setup=indent.join(setup), parameters=parameters, body=indent.join(body)
+    )
+
+
 def _program(data):
     choose = Choices(data)
+    if choose.one_in(3):
+        choose.mistakes = int(choose.one_in(8))
+        setup, body = loop_nests.arguments(choose), loop_nests.body(choose)
+        return _written([None, choose.pick([2, 3, 4])], setup, "a, b, u, v, k, n, m", body)
     arrays, setup = _array_arguments(choose)
     integers = {"k": choose.between(0, 3), "n": arrays[0].shape[0].most}
     setup.append(f"k, n = {integers['k']}, len(a)")
@@ -97,10 +109,7 @@ def _program(data):
     limits = (
         [None] if choose.parallel else [None, choose.pick([2, 3, 0]), max(integers["n"] - 1, 2)]
     )
-    indent = "\n    "
-    return _TEMPLATE.format(
-        limits=limits, setup=indent.join(setup), parameters=parameters, body=indent.join(body)
-    )
+    return _written(limits, setup, parameters, body)
 
 
 def programs():

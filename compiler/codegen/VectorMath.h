@@ -1,0 +1,15 @@
+#ifndef DPEX_COMPILER_CODEGEN_VECTORMATH_H
+#define DPEX_COMPILER_CODEGEN_VECTORMATH_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace dpex {
+
+/// Calls the form of `function` for AVX2 in glibc's libmvec. Gives null, and emits nothing, if this
+/// machine has none for vectors of that type.
+llvm::Value *emitVectorMath(llvm::IRBuilder<> &builder, llvm::StringRef function,
+                            llvm::ArrayRef<llvm::Value *> vectors);
+
+} // namespace dpex
+
+#endif

@@ -1,0 +1,81 @@
+#include "compiler/transforms/Workload.h"
+
+#include "compiler/analysis/Cost.h"
+#include "compiler/analysis/Scopes.h"
+#include "compiler/analysis/Symbolic.h"
+#include "compiler/transforms/Building.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace dpex;
+
+/// The time of one unit of cost, in vectorised code on data in the cache. A unit is an addition on
+/// one byte, since a vector holds more of a narrow type.
+static constexpr double secondsPerCost = 0.05e-9 / 8;
+/// The work of one core between two chances of an interrupt.
+static constexpr double secondsPerRound = 0.05;
+
+/// The most iterations of a loop inside `scope`, as known before `scope`, or a guess.
+static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, Operation *scope) {
+  Symbolic symbolic(loop);
+  Symbolic::Polynomials counts;
+  if (auto inner = dyn_cast<array::MapOp>(loop))
+    counts = symbolic.get(inner.getSizes());
+  else if (auto serial = dyn_cast<scf::ForOp>(loop))
+    counts = {symbolic.get(serial.getUpperBound()) - symbolic.get(serial.getLowerBound())};
+  else
+    counts = {typicalTripCount};
+  Value total = constant(builder, 1);
+  for (const Polynomial &count : counts) {
+    Symbolic::Polynomials bounds = symbolic.getUpperBounds(count, scope);
+    Value most = constant(builder, bounds.empty() ? typicalTripCount : 1);
+    for (const Polynomial &bound : bounds)
+      most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
+    total = multiply(builder, total, most);
+  }
+  return total;
+}
+
+static int64_t getWidth(Operation *op) {
+  int64_t bytes = 2;
+  for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+    for (Type type : types)
+      if (type.isIntOrFloat() || isa<ComplexType>(type))
+        bytes = std::max(bytes, array::getElementBytes(type));
+  return bytes;
+}
+
+/// The cost of one run through the regions of `op`, which is `scope` or inside it.
+static Value buildCost(ImplicitLocOpBuilder &builder, Operation *op, Operation *scope) {
+  int64_t flat = 0;
+  Value nested = constant(builder, 0);
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps()) {
+      flat += getOwnCost(&inner) * getWidth(&inner);
+      if (inner.getNumRegions() == 0)
+        continue;
+      Value cost = buildCost(builder, &inner, scope);
+      if (isLoop(&inner))
+        cost = multiply(builder, cost, buildTripCount(builder, &inner, scope));
+      nested = builder.createOrFold<arith::AddIOp>(nested, cost);
+    }
+  return builder.createOrFold<arith::AddIOp>(nested, constant(builder, std::max<int64_t>(flat, 1)));
+}
+
+Value dpex::buildCostOf(ImplicitLocOpBuilder &builder, double seconds) {
+  return constant(builder, static_cast<int64_t>(seconds / secondsPerCost));
+}
+
+Value dpex::buildIterationCost(ImplicitLocOpBuilder &builder, Operation *loop) {
+  return builder.createOrFold<arith::MaxUIOp>(buildCost(builder, loop, loop), constant(builder, 1));
+}
+
+Value dpex::buildRoundLength(ImplicitLocOpBuilder &builder, Value cost, int64_t leastPerUnit) {
+  Value budget = buildCostOf(builder, secondsPerRound);
+  Value divisor = builder.createOrFold<arith::MaxSIOp>(cost, constant(builder, 1));
+  Value perUnit = builder.createOrFold<arith::MaxSIOp>(
+      builder.createOrFold<arith::DivUIOp>(budget, divisor), constant(builder, leastPerUnit));
+  return multiply(builder, perUnit, {builder.create<kernel::ComputeUnitsOp>()});
+}
