@@ -13,6 +13,8 @@ using namespace dpex;
 static constexpr int64_t recomputeBudget = 64;
 /// The most that may be computed again an unknown number of times: a load and an operation or two.
 static constexpr int64_t trivialCost = 3;
+/// Else a chain of cheap steps, each of which some loop reads, is copied into all the later loops.
+static constexpr size_t maxConsumers = 6;
 
 namespace {
 
@@ -143,7 +145,8 @@ static StringRef findWaste(Producer &producer, ArrayRef<Consumer> consumers) {
       if (cost > trivialCost && isRepeated(site.front(), consumer.op))
         return "a broadcast or a loop would compute each element many times";
     }
-  if (copies > 1 && (cost * (copies - 1) > recomputeBudget || containsLoop(producer.map)))
+  if (copies > 1 && (cost * (copies - 1) > recomputeBudget || containsLoop(producer.map) ||
+                     (cost > 1 && consumers.size() > maxConsumers)))
     return "it is read in several places, and costs more to compute again than to store";
   return {};
 }
