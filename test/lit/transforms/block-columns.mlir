@@ -7,7 +7,8 @@
 // CHECK: array.store %arg3, %[[TOTALS]]
 // CHECK: scf.for
 // CHECK: array.map
-// CHECK: array.map({{.*}}) identities
+// CHECK: %[[SO_FAR:.*]] = array.load %[[TOTALS]]
+// CHECK: scf.for {{.*}} = %[[SO_FAR]])
 // CHECK: array.store %{{.*}}, %[[TOTALS]]
 // CHECK: %[[SUM:.*]] = array.load %[[TOTALS]]
 // CHECK-NEXT: array.store %[[SUM]]

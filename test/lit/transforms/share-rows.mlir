@@ -4,10 +4,10 @@
 // CHECK-LABEL: @fill_then_sum
 // CHECK: scf.if
 // CHECK: array.alloc
+// CHECK: array.map({{.*}}) attributes {dpex.large}
 // CHECK: scf.for
 // CHECK: array.store {{.*}} : <2, f64>
 // CHECK: array.load {{.*}} : <2, f64>
-// CHECK: dpex.large
 // CHECK: array.map({{.*}}) identities({{.*}}) attributes {ordered}
 // CHECK: } else {
 func.func @fill_then_sum(%a: !array.buffer {array.alias = 0}, %s: !array.buffer {array.alias = 1},

@@ -4,10 +4,9 @@
 // CHECK-LABEL: @neighbours
 // CHECK: scf.if
 // CHECK-COUNT-2: scf.for
-// CHECK: array.map
+// CHECK: array.map({{.*}}) attributes {dpex.large}
 // CHECK: scf.for
 // CHECK-COUNT-2: array.map
-// CHECK: dpex.large
 // CHECK: } else {
 func.func @neighbours(%a: !array.buffer {array.alias = 0}, %b: !array.buffer {array.alias = 1},
                       %n: index, %m: index, %steps: index) {
