@@ -101,3 +101,13 @@ def test_a_power_of_a_python_int_and_a_numpy_number(on_host):
         return n**k, k**n, n**x, x**n
 
     assert_matches_numpy(powers, 2, np.int64(3), np.float32(1.5), launches=False)
+
+
+def test_a_count_of_remainders_has_numpys_length(on_host):
+    def count(a, n):
+        cells, moved = a % n, a % n
+        moved[0] = 9
+        return [np.bincount(x, minlength=n) for x in (cells, moved)], np.bincount(cells)
+
+    for n in 0, 1, 5:
+        assert_matches_numpy(count, np.arange(-4, 3) * 5 + 1, n)

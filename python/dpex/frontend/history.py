@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .arrays import Array
 from .builder import active
-from .ir import Block, Op, Value, buffers_viewed, walk
+from .ir import Block, Op, Value, buffers_viewed, origins, walk
 
 # These raise nothing, and change nothing but the arrays that they store to.
 _HARMLESS = {
@@ -45,7 +45,8 @@ def _may_overlap(left: Value, right: Value) -> bool:
         return buffer.op is not None and buffer.op.name == "array.alloc"
 
     earlier, later = sorted((left, right), key=lambda buffer: buffer.serial)
-    return left is right or not (is_new(later) or (is_new(earlier) and later.leaf is not None))
+    made_since = all(is_new(x) and x.serial > earlier.serial for x in origins(later))
+    return not (made_since or (is_new(earlier) and later.leaf is not None))
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from .integers import Int, Integer
 from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
 from .lists import RunTimeList, note_growth, repeated, require_serial, tracked
+from .remainders import note_remainder
 from .scalars import boolean, folded, is_number, narrowed, nonzero, python_type, select
 from .state import Partial
 from .structured import Structured
@@ -126,6 +127,8 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
         refuse(f"this operator is not supported for {' and '.join(map(describe, operands))}")
     out = operands[0] if in_place and isinstance(operands[0], Array) else None
     result = _on_arrays(function, [as_operand(x) for x in operands], out)
+    if function is operator.mod:
+        note_remainder(result, operands[1])
     return tuple(map(folded, result)) if isinstance(result, tuple) else folded(result)
 
 

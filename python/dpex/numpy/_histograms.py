@@ -16,6 +16,7 @@ from ..frontend.integers import Int
 from ..frontend.iteration import Range
 from ..frontend.lists import tracked
 from ..frontend.operators import operate
+from ..frontend.remainders import is_remainder_by
 from ..frontend.scalars import (
     BOOL,
     FLOAT16,
@@ -59,17 +60,24 @@ def _require_real_weights(weights: Array, size: Int) -> None:
     check(integers.equal(weights.size, size), ValueError, message)
 
 
-@function(np.bincount)
-def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Array:
-    x, least = as_vector(x), as_index(minlength)
-    message = "Cannot cast array data from dtype('{}') to dtype('int64') by the rule 'safe'"
-    check(x.dtype.kind in "biu", TypeError, message, x.dtype.name)
-    check(integers.at_most(0, least), ValueError, "'minlength' must not be negative")
+def _bins_needed(x: Array) -> Int:
     low = reduce_with(np.minimum, x, dtype=INT64, initial=0)
     high = reduce_with(np.maximum, x, dtype=INT64, initial=-1)
     check(nonzero(low >= 0), ValueError, "'list' argument must have no negative elements")
     check(nonzero(high < 2**60), ValueError, "array is too big")
-    bins = integers.maximum(integers.maximum(to_int(high) + 1, least), 0)
+    return to_int(high) + 1
+
+
+@function(np.bincount)
+def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Array:
+    least = as_index(minlength)
+    x, is_below_least = as_vector(x), is_remainder_by(x, least)
+    message = "Cannot cast array data from dtype('{}') to dtype('int64') by the rule 'safe'"
+    check(x.dtype.kind in "biu", TypeError, message, x.dtype.name)
+    check(integers.at_most(0, least), ValueError, "'minlength' must not be negative")
+    # A remainder by zero is zero.
+    needed = integers.minimum(x.size, 1) if is_below_least else _bins_needed(x)
+    bins = integers.maximum(integers.maximum(needed, least), 0)
     if (weights := definite(weights)) is not None:
         weights = as_vector(weights)
         message = "`numpy.bincount` of an empty array gives integers even with `weights`"
