@@ -104,6 +104,12 @@ def mode(request):
     yield from _with_settings(request.param)
 
 
+@pytest.fixture(params=_CPUS)
+def on_cpus(request):
+    """Like `mode`, for arrays that only a CPU can take."""
+    yield from _with_settings(request.param)
+
+
 @pytest.fixture(params=_GPUS)
 def on_gpu(request):
     """Run a test on the strict driver if that is on, and else on each OpenCL device as a GPU."""

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import types
 import weakref
 
 import dpctl
@@ -441,3 +442,22 @@ def test_neither_dpnp_nor_numba_is_imported_for_numpy_code(tmp_path):
         print([name for name in ("dpnp", "dpctl", "numba") if name in sys.modules])
     """
     assert run_script(tmp_path, source) == "[]\n"
+
+
+def test_arrays_in_an_object_keep_their_queue_and_kind(inline):
+    @dpjit
+    def advance(state, steps):
+        for _ in range(steps):
+            state.x = state.x * 2
+            state.t += state.dt
+            state.sums.append(state.x.sum())
+        state.peak = state.x.max()
+
+    for queue in dpctl.SyclQueue(), dpctl.SyclQueue():
+        x = dpnp.ones(3, usm_type="shared", sycl_queue=queue)
+        state = types.SimpleNamespace(x=x, t=0.0, dt=np.float64(0.5), sums=[])
+        advance(state, 2)
+        assert_equal(state.x, np.full(3, 4.0))
+        assert (state.x.sycl_queue, state.x.usm_type) == (queue, "shared")
+        assert (type(state.t), type(state.peak)) == (np.float64, dpnp.ndarray)
+        assert (state.t, float(state.peak), list(map(float, state.sums))) == (1, 4, [6, 12])

@@ -412,3 +412,23 @@ def test_host_call_is_refused(tmp_path):
     text = "from dpex import host_call\n@dpjit('(int8,)')\ndef f(n):\n host_call(print, n)"
     with pytest.raises(AssertionError, match=r"source.py:6:2: error: .* cannot use `host_call`"):
         build(tmp_path, text)
+
+
+def test_a_module_reads_and_makes_objects_but_changes_none(tmp_path):
+    text = (
+        "from types import SimpleNamespace as Box\n"
+        "SETTINGS = Box(weights=[np.arange(3.0)], gain=2)\n"
+        "@dpjit('(float64[:],)')\n"
+        "def f(a):\n"
+        "    box = Box(total=a @ SETTINGS.weights[0])\n"
+        "    box.total *= SETTINGS.gain\n"
+    )
+    module, _ = build(tmp_path, text + "    return box.total\n")
+    assert module.f(np.ones(3)) == 6
+    for ending, message in (
+        ("SETTINGS.gain = 3", "changes `SETTINGS`, of which a module has only a frozen copy"),
+        ("SETTINGS.weights.append(a)", "is frozen into a module"),
+        ("return box", "cannot return an object of the class SimpleNamespace"),
+    ):
+        with pytest.raises(AssertionError, match=re.escape(message)):
+            build(tmp_path, f"{text}    {ending}\n")

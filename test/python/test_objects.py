@@ -258,6 +258,19 @@ def test_two_names_for_one_object():
 
 
 @on_host
+def test_the_condition_of_a_loop_changes_an_object():
+    def count_on(tally):
+        tally.count += 1
+        return tally.count < 5
+
+    def drain(tally):
+        while count_on(tally):
+            tally.total += tally.count
+
+    assert_behaves(drain, Tally(), calls=2)
+
+
+@on_host
 def test_a_chosen_object_keeps_its_identity():
     def choose(owner, left, right):
         owner.best = left if left.total > right.total else right
@@ -338,6 +351,7 @@ def test_attributes_are_compiled_in_where_they_must_be():
         (float, lambda: SETTINGS),
         (np.float32, lambda: SETTINGS),
         (int, lambda: np.ones(SETTINGS).sum()),
+        (int, lambda: SETTINGS + 2**SETTINGS % 1),
         (lambda k: (k, "text"), lambda: SETTINGS[0]),
         (lambda k: {"gain": [k]}, lambda: SETTINGS["gain"][0]),
         (lambda k: Tally(count=k), lambda: SETTINGS.count),
@@ -443,6 +457,18 @@ def test_objects_are_private_to_an_iteration(mode):
         return out
 
     assert_matches_numpy(totals, sample((SIZE, 3)))
+
+
+def test_a_list_on_a_gpu_is_read_and_grows(on_gpu):
+    @dpjit
+    def accumulate(state, history):
+        for x in state.x:
+            history.append(history[-1] + x)
+
+    history = [np.float64(1)]
+    for _ in range(2):
+        accumulate(State(dpex.asarray(np.arange(1.0, 3))), history)
+    assert_same(history, list(np.array([1.0, 2, 4, 5, 7])))
 
 
 def test_arrays_in_objects_say_where_the_call_runs():

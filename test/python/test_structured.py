@@ -39,7 +39,7 @@ def assert_behaves(function, array, *rest):
 
 
 @pytest.mark.parametrize("align", [True, False], ids=["aligned", "packed"])
-def test_fields_are_views(align, mode):
+def test_fields_are_views(align, on_cpus):
     def push(p, dt):
         p["x"] += p["v"][:, None] * dt
         p["inner"]["z"] *= p["inner"]["half"]
@@ -54,7 +54,7 @@ def test_fields_are_views(align, mode):
         ours, (view, _, same) = assert_behaves(push, particles(SIZE, align=align), 0.5)
     assert same is ours
     assert np.shares_memory(view, ours)
-    assert profile.launches or not mode.offload_always
+    assert profile.launches or not on_cpus.offload_always
 
 
 @pytest.mark.parametrize("align", [True, False], ids=["aligned", "packed"])

@@ -32,7 +32,7 @@ class Builder:
         self.item: tuple[Any, ...] | None = None  # inside a user's kernel, the global id
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
         self.pinnable_captures: set[Value] = set()  # such numbers from objects and globals
-        self.steady_captures: set[Value] = set()  # those that the function is not known to assign
+        self.steady_captures: dict[Value, int] = {}  # those not assigned, with this call's values
         self.run_time_lists: set[Hashable] = set()  # the sites whose lists have a run-time length
         self.list_sites: dict[int, tuple[Hashable, Any]] = {}  # where each other was made
         self.growth_watchers: dict[int, Callable[[], None]] = {}  # for the caller's lists

@@ -219,7 +219,7 @@ class Inputs:
             if len(self.leaves) - 1 in self.numbers:
                 active().pinnable_captures.add(self.slots[-1])
                 if _place(kind, holder, key) not in self.lessons.assigned:
-                    active().steady_captures.add(self.slots[-1])
+                    active().steady_captures[self.slots[-1]] = int(value)
         return traced
 
     def _follow(self, leaf: _runtime.Leaf) -> None:
@@ -259,6 +259,7 @@ class Inputs:
     def release(self) -> None:
         """Let go of the call's values. A trace is full of cycles, which would keep them a while."""
         self.leaves.clear()
+        self.values.clear()
         self.placing.clear()
         self.outside.release()
 

@@ -207,8 +207,10 @@ def request_value(value: Value | Integer | None, message: str, remedy: str = "")
     raise error
 
 
-def prefer_known(number: Int) -> None:
-    """Start again knowing an int, if it depends only on attributes and globals that stay put."""
-    inputs = _inputs_of(number) if isinstance(number, Integer) else []
-    if inputs and active().steady_captures.issuperset(inputs):
-        raise NeedsValues(_leaves_of(inputs))
+def prefer_known_if_negative(number: Int) -> None:
+    """Start again knowing an int, if attributes that stay put make it negative in this call."""
+    present = active().steady_captures
+    if not isinstance(number, Integer) or not all(value in present for value, _ in number.terms):
+        return
+    if number.offset + sum(present[value] * factor for value, factor in number.terms) < 0:
+        raise NeedsValues(_leaves_of(value for value, _ in number.terms))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._devices import asnumpy
 from . import integers, maps, sharing, views
 from .arrays import Array, Point, Root, Shape, allocate, c_order, dense_strides
 from .builder import all_of
@@ -124,7 +125,7 @@ class Numbers(Layout):
         return views.narrow(storage, 0, 0, count)
 
     def unpacked(self, arrays: Any) -> list[Any]:
-        numbers = np.asarray(arrays)
+        numbers = asnumpy(arrays)
         return list(numbers.tolist() if self.python else numbers)
 
     def joined(self, other: Layout) -> Layout | None:
@@ -235,7 +236,7 @@ class Arrays(Layout):
         return views.narrow(storage.records, 0, 0, count * (self.ndim + 1)), storage.elements
 
     def unpacked(self, arrays: Any) -> list[Any]:
-        records, elements = map(np.asarray, arrays)
+        records, elements = map(asnumpy, arrays)
         return [
             elements[start : start + np.prod(shape, dtype=int)].reshape(shape).copy()
             for start, *shape in records.reshape(-1, self.ndim + 1)

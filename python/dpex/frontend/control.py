@@ -24,13 +24,17 @@ from .builder import (
     settled,
     terminate,
 )
-from .checks import PathEnded, Raised, TooDynamicError, blaming, refuse, request_value
+from .checks import PathEnded, Raised, TooDynamicError, blaming, request_value
 from .integers import Int
 from .ir import BUFFER, INDEX, Block, Part, Value, types_of
 from .joins import Form, MismatchError, form_of, is_visible, same
 from .state import Cell, Conflict, Missing, Place, Refusal, Snapshot, write
 
 _ONE_TYPE = "A value has one type where paths meet. Convert one of them, or use two names."
+
+
+class ChangingTestError(TooDynamicError):
+    """The test of a loop changes a variable or an attribute, which only its body may."""
 
 
 @contextmanager
@@ -323,7 +327,10 @@ def repeat_while(
             conditions[0] = settled(test())
             after = active().store.snapshot()
             if not all(same(before[key][1], after[key][1]) for key in before):
-                refuse("the condition of this loop changes a variable", "Move that into the body.")
+                message = "the condition of this loop changes a variable"
+                raise ChangingTestError(
+                    active().location.report(message, "Move that into the body.")
+                )
 
         def run_body() -> None:
             join.enter(block, entry)

@@ -18,6 +18,7 @@ from .integers import Int
 from .ir import INDEX, Value
 from .iteration import Indexed, Items, unpack, visit_each
 from .joins import Anchored, Carried, Form, MismatchError, is_visible
+from .named_columns import NamedRecords
 from .scalars import (
     INT64,
     DType,
@@ -122,46 +123,6 @@ class _Lists(Arrays):
         return list(map(Numbers(self.dtype, self.python).unpacked, super().unpacked(arrays)))
 
 
-@dataclass(frozen=True)
-class _Named(Records):
-    """Dicts, or objects of one class."""
-
-    keys: tuple[Any, ...]
-
-    def __str__(self) -> str:
-        parts = (f"{key}: {part}" for key, part in zip(self.keys, self.parts, strict=True))
-        return f"{self.kind.__name__} of ({', '.join(parts)})"
-
-    def read(self, storage: Any, at: Int) -> Any:
-        named = dict(zip(self.keys, super().read(storage, at), strict=True))
-        return named if self.kind is dict else Instance.copy_with(self.kind, named)
-
-    def _make(self, items: Any) -> Any:
-        return items
-
-    def write(self, storage: Any, at: Int, item: Any) -> Any:
-        named = item if self.kind is dict else item.attributes()
-        return super().write(storage, at, named.values())
-
-    def stacked(self, storage: Any, count: Int) -> Array:
-        refuse(f"a list of {self} cannot be used as an array", "Make a list of one of its parts.")
-
-    def unpacked(self, arrays: Any) -> list[Any]:
-        rows = (dict(zip(self.keys, row, strict=True)) for row in super().unpacked(arrays))
-        return [row if self.kind is dict else _made_with(self.kind, row) for row in rows]
-
-    def joined(self, other: Layout) -> Layout | None:
-        alike = isinstance(other, _Named) and other.keys == self.keys
-        return super().joined(other) if alike else None
-
-
-def _made_with(kind: Any, attributes: dict[str, Any]) -> Any:
-    result = kind.__new__(kind)
-    for name, value in attributes.items():
-        object.__setattr__(result, name, value)
-    return result
-
-
 def _layout_of(item: Any) -> Layout:
     if is_number(item):
         return Numbers(dtype_of(item), python_type(item) is not None)
@@ -177,10 +138,10 @@ def _layout_of(item: Any) -> Layout:
         return _Lists(layout.dtype, 1, layout.python)
     if type(item) is dict and item and not active().store.is_from_outside(item):
         active().store.freeze(item)
-        return _Named(dict, tuple(map(_layout_of, item.values())), tuple(item))
+        return NamedRecords(dict, tuple(map(_layout_of, item.values())), tuple(item))
     if isinstance(item, Instance) and not item.candidates and (named := item.attributes()):
         item.freeze()
-        return _Named(item.python_class, tuple(map(_layout_of, named.values())), tuple(named))
+        return NamedRecords(item.python_class, tuple(map(_layout_of, named.values())), tuple(named))
     request_value(None, f"{_SUCH_A_LIST} cannot hold {describe(item)}", "Use numbers or arrays.")
 
 

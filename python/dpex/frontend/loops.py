@@ -11,7 +11,14 @@ from typing import Any
 from . import expressions, integers, parallel, statements
 from .builder import Bit, active, all_of, negate
 from .checks import refuse
-from .control import branch, repeat, repeat_while, undone_if_too_dynamic, variable
+from .control import (
+    ChangingTestError,
+    branch,
+    repeat,
+    repeat_while,
+    undone_if_too_dynamic,
+    variable,
+)
 from .frames import Frame
 from .integers import Int
 from .iteration import Generator, Items, Range, items_of, visit_each
@@ -198,11 +205,15 @@ def _run_while(node: ast.While, frame: Frame) -> None:
         run_body(node, frame)
         plain(strict=True)
 
-    _first_that_works(
-        lambda: plain(strict=True),
-        lambda: branch(holds(), first_then_rest, rarely_otherwise=True),
-        lambda: plain(strict=False),
-    )
+    with undone_if_too_dynamic() as errors:
+        plain(strict=True)
+    if errors and isinstance(errors[0], ChangingTestError):
+        _run_while_with_assignment(node, frame, holds)
+    elif errors:
+        _first_that_works(
+            lambda: branch(holds(), first_then_rest, rarely_otherwise=True),
+            lambda: plain(strict=False),
+        )
 
 
 def _run_while_with_assignment(node: ast.While, frame: Frame, holds: Callable[[], Bit]) -> None:

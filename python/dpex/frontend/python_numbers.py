@@ -10,7 +10,14 @@ import numpy as np
 
 from . import integers
 from .builder import Bit, all_of, any_of, negate
-from .checks import check, check_number, checks_numbers, fail, prefer_known, refuse_unless
+from .checks import (
+    check,
+    check_number,
+    checks_numbers,
+    fail,
+    prefer_known_if_negative,
+    refuse_unless,
+)
 from .integers import Int
 from .scalars import (
     INT64,
@@ -106,7 +113,7 @@ def _int_power(base: Int, exponent: Int) -> Number:
         )
     if isinstance(exponent, int) and exponent <= 4:
         return integers.product([base] * exponent)
-    prefer_known(exponent)
+    prefer_known_if_negative(exponent)
     refuse_unless(
         integers.at_most(0, exponent),
         "an int to a negative power is a float, and to any other power an int",

@@ -117,7 +117,14 @@ class _Mirror:
         return memory._view(array.dtype, array.shape, array.strides, address, array.flags.writeable)
 
     def to_device(self, value):
-        return _map_leaves(lambda leaf: self._twins.get(id(leaf), leaf), value)
+        """A container without such arrays stays itself, so that changes to it reach the test."""
+        if not any(id(leaf) in self._twins for leaf in _list_leaves(value)):
+            return value
+        if isinstance(value, np.ndarray):
+            return self._twins[id(value)]
+        if type(value) is dict:
+            return {key: self.to_device(item) for key, item in value.items()}
+        return getattr(value, "_make", type(value))(map(self.to_device, value))
 
     def copy_back(self):
         for region in self._regions:
