@@ -37,6 +37,7 @@ BENCHMARKS = {
     "multiply-add": Benchmark("multiply_add", 1.5, PEERS, title="a*b + c"),
     "sum-of-squares": Benchmark("sum_of_squares", 0.9, ("Numba",), title="(a*a).sum()"),
     "jacobi": Benchmark("jacobi", 1.3, ("Numba",), title="Jacobi step"),
+    "plasma": Benchmark("plasma_step", 3.0, ("NumPy",), ("NumPy",), size=2**21),
     "stream-scale": Benchmark("scale", 0.85, NATIVE, STREAMING, title="2*a"),
     "stream-multiply-add": Benchmark("multiply_add", 0.85, NATIVE, STREAMING),
     "stream-sum": Benchmark("total", 0.85, NATIVE, STREAMING, title="a.sum()"),

@@ -1,6 +1,7 @@
 """The arguments of each benchmark, the same in every process."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ RATE = 0.03
 VOLATILITY = 0.25
 
 
-def make_inputs(program: str, size: int) -> list[Array]:
+def make_inputs(program: str, size: int) -> list[Any]:
     """Make arguments for `program`: arrays of `size` elements, or two grids that share as many."""
     random = np.random.default_rng(0)
     match program:
@@ -27,4 +28,8 @@ def make_inputs(program: str, size: int) -> list[Array]:
         case "jacobi":
             side = math.isqrt(size // 2) + 2
             return [random.random((side, side)) for _ in range(2)]
+        case "plasma_step":
+            from examples.plasma import Plasma
+
+            return [Plasma(random, particles=size)]
     raise ValueError(f"there is no benchmark program named {program!r}")

@@ -1,6 +1,7 @@
 """The benchmarks in NumPy. dpex compiles these same functions, and they are the reference."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import erf
@@ -50,3 +51,8 @@ def sum_of_squares(a: Array) -> np.float64:
 def jacobi(a: Array, b: Array) -> Array:
     b[1:-1, 1:-1] = 0.2 * (a[1:-1, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:] + a[:-2, 1:-1] + a[2:, 1:-1])
     return b
+
+
+def plasma_step(plasma: Any) -> Any:
+    plasma.step()
+    return plasma.v
