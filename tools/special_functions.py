@@ -20,8 +20,8 @@ _SMALLEST = 2.0**-57  # a coefficient that is kept, over the first
 _HEADER = f'''\
 """Chebyshev series for the special functions. ``tools/special_functions.py`` writes this file.
 
-Each function is interpolated at {_NODES} Chebyshev nodes of its interval, in 60 digits. The series is
-cut where its terms fall below 2**-57 of the largest.
+Each function is interpolated at {_NODES} Chebyshev nodes of its interval, in 60 digits. The
+series is cut where its terms fall below 2**-57 of the largest.
 """
 
 from ._series import Series
@@ -38,10 +38,14 @@ def erfcinv(q: Any) -> Any:
     return mp.findroot(lambda x: mp.log(mp.erfc(x) / q), mp.sqrt(-mp.log(q)))
 
 
-def _erfinv_at(w: Any) -> tuple[Any, Any]:
-    """Give y and erfinv(y), where ``w = -log(1 - y**2)``."""
+def _erfinv_near(w: Any) -> Any:
     y = mp.sqrt(-mp.expm1(-w))
-    return y, erfcinv(mp.exp(-w) / (1 + y))
+    return erfcinv(mp.exp(-w) / (1 + y)) / y
+
+
+def _erfinv_far(u: Any) -> Any:
+    w = mp.exp(u)
+    return _erfinv_near(w) * mp.sqrt(-mp.expm1(-w) / w)
 
 
 def _hankel(order: int, v: Any) -> Any:
@@ -63,8 +67,8 @@ def _scaled_i(order: int, v: Any) -> Any:
 
 _SERIES: list[tuple[str, str, float, float, Callable[[Any], Any]]] = [
     ("ERFCX", "(1 / erfcx(x) - 1) / x, in x / (x + 4)", 0, 1, _erfcx_slope),
-    ("ERFINV_NEAR", "erfinv(y) / y, in w = -log(1 - y**2)", 0, 6, lambda w: _erfinv_at(w)[1] / _erfinv_at(w)[0]),
-    ("ERFINV_FAR", "erfinv(y) / sqrt(w), in log(w)", 1.75, 6.75, lambda u: _erfinv_at(mp.exp(u))[1] / mp.exp(u / 2)),
+    ("ERFINV_NEAR", "erfinv(y) / y, in w = -log(1 - y**2)", 0, 6, _erfinv_near),
+    ("ERFINV_FAR", "erfinv(y) / sqrt(w), in log(w)", 1.75, 6.75, _erfinv_far),
     ("I0_FAR", "sqrt(x) i0e(x), in 1 / x", 0, 1 / 8, lambda v: _scaled_i(0, v)),
     ("I1_FAR", "sqrt(x) i1e(x), in 1 / x", 0, 1 / 8, lambda v: _scaled_i(1, v)),
     ("J0_MIDDLE", "j0(x)", 2, 8, mp.j0),
@@ -73,7 +77,7 @@ _SERIES: list[tuple[str, str, float, float, Callable[[Any], Any]]] = [
     ("J0_Q", "x Q(0, x), in 1 / x**2", 0, 1 / 64, lambda v: _hankel(0, v).imag),
     ("J1_P", "P(1, x), in 1 / x**2", 0, 1 / 64, lambda v: _hankel(1, v).real),
     ("J1_Q", "x Q(1, x), in 1 / x**2", 0, 1 / 64, lambda v: _hankel(1, v).imag),
-]  # fmt: skip
+]
 
 
 def _chebyshev(function: Callable[[Any], Any], low: float, high: float) -> list[float]:

@@ -70,7 +70,7 @@ def overload[F: Callable[..., Any]](function: Callable[..., Any], /) -> Callable
 
 
 def _elementwise(operands: tuple[Any, ...], out: Any) -> Any:
-    """Names the parameters of a `Vectorized`'s compiled function. Its stand-in is what is traced."""
+    """Names the parameters of a `Vectorized`'s compiled function, whose stand-in is traced."""
 
 
 class Vectorized:

@@ -192,3 +192,5 @@ def test_numbas_signatures_are_kept(only_on_host):
     assert_raises_like_numpy(TypeError, "No matching definition", f, np.int8([5]), np.int8([5]))
     typed = numba.njit(locals={"x": numba.float32})(lambda x: x)
     assert_refused("Numba's `locals`", lambda: typed(1.0))
+    drawing = numba.njit(lambda: np.random.rand())  # noqa: NPY002
+    assert_refused("Numba gives it a stream of its own", lambda: drawing())

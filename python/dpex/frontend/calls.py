@@ -76,6 +76,7 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
     if isinstance(callee, MethodType) and not _is_library(callee.__func__):
         return call(callee.__func__, [callee.__self__, *arguments], keywords, frame)
     if (api := _random_api(callee)) and (meaning := api.meaning_of(callee)):
+        helpers.refuse_numbas_own_stream(callee)
         return meaning(arguments, keywords, frame)
     if (meaning := classes.meaning_of(callee, inputs)) is not None:
         return meaning(*arguments, **keywords)

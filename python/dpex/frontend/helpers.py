@@ -47,7 +47,7 @@ def overload_of(callee: Any, frame: Frame) -> Any:
 
 def meaning_of(callee: Any) -> Meaning | None:
     if isinstance(callee, Vectorized):
-        return lambda *call: _call_vectorized(callee, *call, call[-1].scope.inputs)
+        return lambda x, named, frame: _call_vectorized(callee, x, named, frame, frame.scope.inputs)
     if _types.is_numba(callee, "DUFunc"):
         return functools.partial(_call_numba_ufunc, callee)
     if _types.is_numba(callee, "CPUDispatcher"):
@@ -56,6 +56,14 @@ def meaning_of(callee: Any) -> Meaning | None:
     if rules and not rules.parallel and callee is sys.modules["numba"].prange:
         return functools.partial(calls.call, range)
     return None
+
+
+def refuse_numbas_own_stream(callee: Any) -> None:
+    """In Numba, the functions of ``numpy.random`` draw from a state that is not NumPy's."""
+    name = getattr(callee, "__name__", "")
+    if numba_rules.current() and vars(np.random).get(name) is callee:
+        message = f"`numpy.random.{name}` is not supported in a function that Numba decorates"
+        refuse(message, "Numba gives it a stream of its own. Pass a Generator.")
 
 
 def _inline(
@@ -93,7 +101,9 @@ def _apply(
     def element(*numbers: Any) -> Any:
         given = list(map(cast, numbers, parameters)) if loop else numbers
         result = _applying.without_effects(f"`{name}`", lambda: inline(given))
-        found = [cast(x, dtype_of(x) if dtype is None else dtype) for x in _applying.as_numbers(result)]
+        found = [
+            cast(x, dtype_of(x) if dtype is None else dtype) for x in _applying.as_numbers(result)
+        ]
         return tuple(found) if isinstance(result, tuple) else found[0]
 
     result = maps.elementwise(element, *operands)

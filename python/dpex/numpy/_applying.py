@@ -71,7 +71,7 @@ def as_numbers(result: Any) -> tuple[Any, ...]:
 
 def _call_vectorized(options: tuple[Any, ...], /, *arguments: Any, **keywords: Any) -> Any:
     scalar_function, dtypes, excluded = options
-    whole = {**dict(enumerate(arguments)), **keywords}
+    whole: dict[Any, Any] = {**dict(enumerate(arguments)), **keywords}
     operands = {key: as_operand(x) for key, x in whole.items() if key not in excluded}
     if not operands:
         return scalar_function(*arguments, **keywords)

@@ -1,7 +1,7 @@
 """Chebyshev series for the special functions. ``tools/special_functions.py`` writes this file.
 
-Each function is interpolated at 64 Chebyshev nodes of its interval, in 60 digits. The series is
-cut where its terms fall below 2**-57 of the largest.
+Each function is interpolated at 64 Chebyshev nodes of its interval, in 60 digits. The
+series is cut where its terms fall below 2**-57 of the largest.
 """
 
 from ._series import Series
