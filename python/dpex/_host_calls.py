@@ -126,6 +126,8 @@ def read_type(given: Any) -> Wanted:
     from ._signatures import read_type as parse
     from ._types import PYTHON_NUMBERS, Array, Number
 
+    if isinstance(given, int | float | complex | np.number | np.bool):
+        given = type(given)
     try:
         kind = parse(given)
     except TypeError:

@@ -164,7 +164,7 @@ def test_numbas_arithmetic_is_kept(only_on_host):
     def helper(pixels, x, step=1):
         for i in numba.prange(1, len(pixels)):  # in order, without `parallel`
             pixels[i] += pixels[i - 1]
-        pixels[2] = 300 * step
+        pixels[2] = 300 * step + np.int8(200 * step)
         widened = pixels[0] + pixels[1], -pixels[0] * step, x[0] * 0.1, x[0] ** 2, x * 0.1, x * 2
         return widened, x[0] > 0.1, math.log(x[0] * 0), math.exp(1e4 * x[0]), 1 / x[1]
 

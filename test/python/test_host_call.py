@@ -17,7 +17,7 @@ def test_results_of_every_form(mode):
         labels, count = host_call(ndimage.label, image > 0.5, out=("int32[:, :]", int))
         sizes = np.zeros(count + 1) + labels.max()
         same = host_call(np.cumsum, image * 2, axis=0, out=given[::-1])
-        kinds = np.float32, (bool, None), complex, "uint8", "float64[:]"
+        kinds = np.float32, (bool, None), 0j, "uint8", dpex.float64[:]
         numbers = host_call(lambda: (count / 3, (True, "dropped"), 2, 7, []), out=kinds)
         return labels, count, sizes, same + 1, numbers, host_call(len, image)
 

@@ -125,6 +125,13 @@ def test_the_normal_distribution_by_any_name(on_host):
         numbers = norm.ppf(0.975), cdf(k[1], k[0]), norm.logpdf(0.5, scale=k[2])
         return numbers, frozen.isf(x), density(x=x), given.logcdf(x), norm.ppf(x, x, x)
 
-    assert_matches_numpy(f, np.float32([0.1, 0.9, 1]), np.int8([1, 2, 3]))
+    assert_matches_numpy(f, np.array([0.1, 0.9, 1]), np.int8([1, 2, 3]))
     assert_refused("`scipy.stats.norm.rvs` is not supported", lambda: norm.rvs())
     assert_refused("`scipy.stats.norm.rvs` is not supported", lambda: frozen.rvs())
+
+
+def test_the_normal_density_is_within_its_bound(on_host):
+    z = np.linspace(-37, 37, 999)
+    exact = np.exp(-(np.longdouble(z) ** 2) / 2) / np.sqrt(8 * np.arctan(np.longdouble(1)))
+    error = abs(dpex.dpjit(lambda z: norm.pdf(z))(z) / exact - 1) / np.finfo(float).eps
+    assert np.all(error <= 4 + z**2 / 2)

@@ -23,7 +23,7 @@ from .routines import call_routine
 from .scalars import INT64, DType, as_python, boolean, cast, folded, is_number, narrowed, part_type
 from .sharing import may_be_in_a_list
 from .source import find_code
-from .values import Traced, definite, describe, is_static, static, type_name
+from .values import Traced, class_of, definite, describe, is_static, static, type_name
 
 
 def _constant(value: Any) -> Maker:
@@ -153,7 +153,7 @@ def _read_output(x: Any) -> Array | Wanted | None:
         x.require_writable("output array")
     if x is None or isinstance(x, Array):
         return x
-    given = 0 if is_number(x) else static(x, "`out`")
+    given = class_of(x) if is_number(x) else static(x, "`out`")
     with errors_at_run_time():
         wanted = read_type(given)
     part_type(wanted.dtype)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _types
 from . import integers, numba_rules, python_numbers, selections, special_methods, table, text
 from .arrays import Array
 from .builder import Bit, active, all_of, negate
@@ -295,6 +296,10 @@ def get_item(container: Any, index: Any) -> Any:
         fail(TypeError, "'{}' object is not subscriptable", type_name(container))
     if (entry := table.resolve(container)) is not None and entry.subscripted:
         return entry.call([index], {})
+    if isinstance(container, type) and issubclass(container, np.number | np.bool):
+        axes = static(index, "an array type's axes")
+        with errors_at_run_time():  # `dpex.float64[:]`, whose class was read as NumPy's
+            return _types.Number(np.dtype(container))[axes]
     refuse(f"indexing {describe(container)} is not supported")
 
 

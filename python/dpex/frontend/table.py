@@ -234,6 +234,8 @@ def refuse_call(name: str) -> NoReturn:
     family = name.partition(".")[0] if "." in name else ""
     names = [entry.name for entry in functions.values()]
     known = [n for n in names if (n.partition(".")[0] if "." in n else "") == family]
+    if family == "scipy":  # its packages have little in common
+        known = [n for n in known if n.split(".")[1] == name.split(".")[1]]
     remedy = f"{nearest(name, known)}\n{OFFER}".lstrip()
     refuse(f"`{name}` is not supported in compiled code", remedy)
 

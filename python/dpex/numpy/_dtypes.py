@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
+from ..frontend import integers, maps, numba_rules, views
 from ..frontend.arrays import Array
 from ..frontend.checks import check, errors_at_run_time, refuse
 from ..frontend.iteration import Items
@@ -38,7 +38,7 @@ def _scalar_type(kind: type) -> None:
             with errors_at_run_time():
                 return kind(x)
         if is_number(x):
-            return construct(x, dtype)
+            return cast(x, dtype) if numba_rules.current() else construct(x, dtype)
         array = as_array(x, dtype)
         if array.ndim == 0:
             return cast(array.load(()), dtype)
