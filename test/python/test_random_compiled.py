@@ -12,6 +12,7 @@ import dpex
 from dpex import dpjit, prange
 from dpex.random import default_rng
 from support import SIZE, assert_refused, assert_same, counted
+from test_modules import build
 from test_random_numpy import assert_identical
 from test_random_stream import Narrow
 
@@ -97,6 +98,8 @@ def escapes(rng, steps, ends):
     for i in prange(len(steps)):
         own = rng.stream(i)
         x = own.uniform(-1, 1)
+        while own.random() < 0.5:
+            steps[i] += 100
         while abs(x) < 2:
             x += own.normal() if own.random() < 0.9 else own.normal(size=2).max()
             steps[i] += 1
@@ -216,3 +219,14 @@ def test_the_risk_model_has_no_transfer_in_its_loop(on_gpu):
     assert len(long.launches) > len(short.launches)
     assert len(long.transfers) == len(short.transfers)
     assert all(transfer.nbytes <= 5 * 5 * 8 for transfer in long.transfers)
+
+
+def test_a_module_seeds_its_own_generator(tmp_path):
+    text = """
+import dpex.random
+@dpjit("float64[:](int64, int64)")
+def draw(seed, n):
+    return dpex.random.default_rng(seed).gamma(2.0, size=n)
+"""
+    module, _ = build(tmp_path, text)
+    assert_identical(dpex.asnumpy(module.draw(3, 9)), default_rng(3).gamma(2.0, size=9))

@@ -122,7 +122,7 @@ def walk(rng, a, steps):
             a[rng.integers(len(a))] = 0
     some = [rng.random() for _ in range(steps)]
     most = max(rng.random() for _ in range(steps))
-    pairs = [x - y for x, y in zip((rng.random() for _ in range(3)), some)]
+    pairs = [x - y for x, y in zip((rng.random() for _ in range(3)), some, strict=False)]
     a[a > rng.random()] += rng.random()
     return some, most, pairs, sum(rng.integers(9) for _ in range(steps) if rng.random() < 0.7)
 

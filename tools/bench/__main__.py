@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import dpex
-from tools.bench import chart, fft, scaling, start, sweep
+from tools.bench import chart, fft, monte_carlo, scaling, start, sweep
 from tools.bench.benchmarks import BENCHMARKS, Benchmark
 from tools.bench.contest import run_contest
 from tools.bench.report import Row, print_report
@@ -53,7 +53,8 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
-    known = [*BENCHMARKS, sweep.SMALL_NAME, sweep.NAME, scaling.NAME, start.NAME, fft.NAME]
+    known = [*BENCHMARKS, sweep.SMALL_NAME, sweep.NAME, scaling.NAME, start.NAME]
+    known += [fft.NAME, monte_carlo.NAME]
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--rounds", type=positive, default=5, help="turns for each (default: 5)")
     parser.add_argument(
@@ -90,6 +91,8 @@ def main() -> None:
         chart.draw(options.chart, rows, options.log2_size, swept)
     if scaling.NAME in chosen:
         scaling.report(options.rounds)
+    if monte_carlo.NAME in chosen:
+        monte_carlo.report(2**options.log2_size, options.rounds)
     if start.NAME in chosen:
         start.report(2**options.log2_size, options.rounds)
     if fft.NAME in chosen:

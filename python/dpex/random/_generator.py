@@ -63,7 +63,7 @@ class Generator(Drawing):
         dtype: Any = "int64",
         endpoint: bool = False,
     ) -> Any:
-        """Draw integers from [``low``, ``high``), or from [0, ``low``). ``endpoint`` closes that."""
+        """Draw from [``low``, ``high``), or from [0, ``low``). ``endpoint`` includes the end."""
         engine = self._engine
         bounds = Bounds(engine, low, high, dtype, endpoint)
         shape = engine.shape(size, [bounds.low, bounds.high])

@@ -26,7 +26,7 @@ def meaning_of(callee: Any) -> Meaning | None:
         return lambda arguments, keywords, _: entry.call(arguments, keywords)
     if isinstance(callee, FunctionType) and callee.__module__ == _choosing.__name__:
         return functools.partial(_inline, callee)
-    if isinstance(callee, FunctionType) and vars(Generator).get(callee.__name__) is callee:
+    if isinstance(callee, FunctionType) and callee in vars(Generator).values():
         return functools.partial(counters.call_method, callee.__name__)
     return numpy_objects.meaning_of(callee)
 

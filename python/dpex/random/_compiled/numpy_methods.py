@@ -97,6 +97,10 @@ class _Methods:
 
         maps.overwrite(x, element)
 
+    def _permuted_range(self, stop: Any) -> Array:
+        order = self._order(integers.maximum(as_index(stop), 0))
+        return maps.copy(order, FLOAT64) if dtype_of(stop) == UINT64 else order  # as `arange` does
+
     def _permuted(self, x: Array, axis: int) -> Any:
         index = *[slice(None)] * axis, self._order(x.shape[axis])
         return _numpy(operator.getitem, x, index)
@@ -239,8 +243,7 @@ class GeneratorMethods(_Methods):
 
     def permutation(self, x: Any, axis: Any = 0) -> Any:
         if _is_integer(x):
-            order = self._order(integers.maximum(as_index(x), 0))
-            return maps.copy(order, FLOAT64) if dtype_of(x) == UINT64 else order
+            return self._permuted_range(x)
         items = as_array(x)
         return self._permuted(items, as_axis(axis, items.ndim))
 
@@ -299,8 +302,7 @@ class LegacyMethods(_Methods):
 
     def permutation(self, x: Any) -> Any:
         if _is_integer(x):
-            order = self._order(integers.maximum(as_index(x), 0))
-            return maps.copy(order, FLOAT64) if dtype_of(x) == UINT64 else order
+            return self._permuted_range(x)
         items = as_array(x)
         check(items.ndim > 0, IndexError, "x must be an integer or at least 1-dimensional")
         return self._permuted(items, 0)

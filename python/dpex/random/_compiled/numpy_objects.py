@@ -86,6 +86,7 @@ def _call_bound(
     method: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], frame: Frame
 ) -> Any:
     """The functions of numpy.random are methods of one RandomState."""
+    _require_usable()
     generator = frame.scope.inputs.attribute(method, "__self__")
     return Unbound(method.__name__).meaning([generator, *arguments], keywords, frame)
 

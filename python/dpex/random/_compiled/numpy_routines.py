@@ -37,7 +37,7 @@ def spare_offset() -> int | None:
     state = probe.get_state(legacy=False)
 
     def contents(has_spare: int) -> bytes:
-        probe.set_state({**state, "has_gauss": has_spare, "gauss": marker})  # type: ignore[arg-type]
+        probe.set_state({**state, "has_gauss": has_spare, "gauss": marker})
         return ctypes.string_at(id(probe), type(probe).__basicsize__)
 
     full, empty = contents(1), contents(0)
