@@ -221,6 +221,7 @@ def test_the_risk_model_has_no_transfer_in_its_loop(on_gpu):
     assert all(transfer.nbytes <= 5 * 5 * 8 for transfer in long.transfers)
 
 
+@pytest.mark.usefixtures("only_on_host")
 def test_a_module_seeds_its_own_generator(tmp_path):
     text = """
 import dpex.random
