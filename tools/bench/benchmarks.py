@@ -20,7 +20,7 @@ class Benchmark:
     peers: tuple[str, ...] = PEERS
     platform: str | None = None  # Of the device to use in place of the default one.
     size: int | None = None  # In place of the one asked for.
-    title: str | None = None  # In the chart, which shows only those that have one.
+    title: str = ""  # In the chart, which shows only those that have one.
 
     @property
     def on_dpnp(self) -> bool:

@@ -22,7 +22,6 @@ COLOURS = {
     "C": "#8c8c8c",
 }
 LABELS = {"C": "tuned C"}
-STYLE = {"font.size": 10, "axes.spines.top": False, "axes.spines.right": False}
 TIMES = FuncFormatter(lambda value, _: f"{value:g}x")
 
 
@@ -69,7 +68,9 @@ def draw(path: Path, rows: list[Row], log2_size: int, sweep: Seconds | None) -> 
     panels = bool(rows) + bool(sweep)
     if not panels:
         return
-    with mpl.rc_context({**STYLE, "svg.hashsalt": "dpex"}):
+    with mpl.rc_context(
+        {"axes.spines.top": False, "axes.spines.right": False, "svg.hashsalt": "dpex"}
+    ):
         figure = Figure(figsize=(6 * panels, 5.5), layout="constrained")
         all_axes = figure.subplots(1, panels, squeeze=False)[0]
         if rows:

@@ -2,7 +2,6 @@
  * run one, and times the fastest. Arrays are aligned to 64 bytes, and hold whole blocks. */
 
 #include <immintrin.h>
-#include <omp.h>
 #include <stdint.h>
 
 #ifdef __AVX512F__
@@ -23,6 +22,7 @@ typedef struct {
   int64_t size;
   const Vector *a, *b, *c;
   Vector *result;
+  int64_t threads;
   int64_t streams;  /* how many places in its share a thread walks at once */
   int64_t bypasses; /* whether stores go past the caches */
 } Work;
@@ -46,10 +46,11 @@ static inline __attribute__((always_inline)) void runBlock(enum Program program,
   }
 }
 
-static inline __attribute__((always_inline)) double runShare(enum Program program, Work work) {
+static inline __attribute__((always_inline)) double runShare(enum Program program, Work work,
+                                                             int64_t thread) {
   int64_t blocks = work.size / LANES / BLOCK;
-  int64_t first = blocks * omp_get_thread_num() / omp_get_num_threads();
-  int64_t end = blocks * (omp_get_thread_num() + 1) / omp_get_num_threads();
+  int64_t first = blocks * thread / work.threads;
+  int64_t end = blocks * (thread + 1) / work.threads;
   int64_t length = (end - first) / work.streams;
   Vector sums[BLOCK] = {0};
   for (int64_t step = 0; step < length; ++step)
@@ -69,20 +70,21 @@ static inline __attribute__((always_inline)) double runShare(enum Program progra
 /* Gives the sum, if the program makes one. */
 double run(enum Program program, const Work *work) {
   double total = 0;
-#pragma omp parallel reduction(+ : total)
-  switch (program) {
-  case SCALE:
-    runShare(SCALE, *work);
-    break;
-  case MULTIPLY_ADD:
-    runShare(MULTIPLY_ADD, *work);
-    break;
-  case SUM:
-    total += runShare(SUM, *work);
-    break;
-  case DOT:
-    total += runShare(DOT, *work);
-    break;
-  }
+#pragma omp parallel for num_threads(work->threads) reduction(+ : total)
+  for (int64_t thread = 0; thread < work->threads; ++thread)
+    switch (program) {
+    case SCALE:
+      runShare(SCALE, *work, thread);
+      break;
+    case MULTIPLY_ADD:
+      runShare(MULTIPLY_ADD, *work, thread);
+      break;
+    case SUM:
+      total += runShare(SUM, *work, thread);
+      break;
+    case DOT:
+      total += runShare(DOT, *work, thread);
+      break;
+    }
   return total;
 }

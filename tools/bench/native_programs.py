@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import itertools
+import os
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +22,8 @@ PAGE = 4096
 
 def load_library() -> ctypes.CDLL:
     package = importlib.util.find_spec("dpex")
-    assert package is not None and package.origin is not None
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("dpex has not been built")
     path = Path(package.origin).parents[2] / "lib" / "libdpex-bench-loops.so"
     if not path.exists():
         raise FileNotFoundError(f"{path} was not built: it needs x86-64, and OpenMP for C")
@@ -46,10 +48,13 @@ def bind(program: str, inputs: list[Array]) -> Callable[[], object]:
     library = load_library()
     *operands, result = (place(x, k) for k, x in enumerate([*inputs, inputs[0]]))
     is_map = program in MAPS
+    threads = len(os.sched_getaffinity(0))
 
     def run(streams: int, bypasses: bool) -> object:
         addresses = [x.ctypes.data for x in operands] + [0] * (3 - len(operands))
-        work = (ctypes.c_int64 * 7)(result.size, *addresses, result.ctypes.data, streams, bypasses)
+        work = (ctypes.c_int64 * 8)(
+            result.size, *addresses, result.ctypes.data, threads, streams, bypasses
+        )
         total = library.run(PROGRAMS.index(program), work)
         return result if is_map else total
 
