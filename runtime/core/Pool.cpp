@@ -15,8 +15,9 @@ constexpr uint64_t maxBytes = std::numeric_limits<int64_t>::max();
 
 void BlockReleaser::operator()(Block *block) const noexcept { block->pool->release(block); }
 
-Pool::Pool(Driver &driver, Queue &queue, uint64_t limit)
-    : driver(driver), queue(queue), limit(limit), bins(2 * (binFor(capacityFor(maxBytes)) + 1)) {}
+Pool::Pool(Driver &driver, Queue &queue, uint64_t limit, uint64_t excess)
+    : driver(driver), queue(queue), limit(limit), excess(excess),
+      bins(2 * (binFor(capacityFor(maxBytes)) + 1)) {}
 
 BlockList &Pool::binOf(uint64_t capacity, bool isShared) {
   return bins[(2 * binFor(capacity)) + (isShared ? 1 : 0)];
@@ -40,8 +41,10 @@ OwnedBlock Pool::obtain(uint64_t bytes, FirstUse firstUse, bool isShared) {
 
   uint64_t capacity = capacityFor(bytes);
   OwnedBlock block(takeCached(capacity, firstUse, isShared));
-  if (!block)
+  if (!block) {
+    makeRoomFor(capacity);
     block.reset(allocateFresh(capacity, isShared));
+  }
   if (!block) {
     trim(0);
     block.reset(allocateFresh(capacity, isShared));
@@ -65,10 +68,21 @@ Block *Pool::takeCached(uint64_t capacity, FirstUse firstUse, bool isShared) {
     if (block && (firstUse == FirstUse::Queue || queue.hasReached(block->lastUse))) {
       bin.remove(block);
       cached -= block->capacity;
+      mostUsed = std::max(mostUsed, used += block->capacity);
       return block;
     }
   }
   return nullptr;
+}
+
+/// Dead blocks of other sizes would otherwise add up to more than NumPy ever needs.
+void Pool::makeRoomFor(uint64_t capacity) {
+  if (!driver.info().hostAccessible)
+    return;
+  std::unique_lock lock(mutex);
+  uint64_t room = excess + (mostUsed - std::min(mostUsed, used + capacity));
+  lock.unlock();
+  trim(room);
 }
 
 Block *Pool::allocateFresh(uint64_t capacity, bool isShared) {
@@ -80,7 +94,11 @@ Block *Pool::allocateFresh(uint64_t capacity, bool isShared) {
   block->isShared = isShared;
   block->pool = this;
   block->capacity = capacity;
-  return block->data ? block.release() : nullptr;
+  if (!block->data)
+    return nullptr;
+  std::scoped_lock lock(mutex);
+  mostUsed = std::max(mostUsed, used += capacity);
+  return block.release();
 }
 
 void Pool::release(Block *block, Ticket lastUse) noexcept {
@@ -94,6 +112,7 @@ void Pool::release(Block *block, Ticket lastUse) noexcept {
     block->releaseOrder = block->capacity > limit ? 0 : ++releases;
     binOf(block->capacity, block->isShared).pushBack(block);
     cached += block->capacity;
+    used -= block->capacity;
     isOverLimit = cached > limit;
   }
   if (isOverLimit)
@@ -103,6 +122,8 @@ void Pool::release(Block *block, Ticket lastUse) noexcept {
 void Pool::disown(OwnedBlock block) noexcept {
   std::unique_ptr<Block> record(block.release());
   record->charge.end();
+  std::scoped_lock lock(record->pool->mutex);
+  record->pool->used -= record->capacity;
 }
 
 Block *Pool::takeOldestAbove(uint64_t bytes) {

@@ -60,6 +60,15 @@ TEST_CASE_METHOD(PoolFixture, "the oldest blocks go when the pool is full") {
   CHECK(driver->allocations.contains(newer));
 }
 
+TEST_CASE_METHOD(PoolFixture, "dead blocks add only a fixed amount to the peak") {
+  Pool pool(*driver, device.queue(), 8192 * kibibyte, 100 * kibibyte);
+  for (uint64_t size : {1024, 896, 768, 640, 512, 448, 64}) {
+    pool.allocate(size * kibibyte, FirstUse::Host);
+    CHECK(driver->allocatedBytes <= (1024 + 100) * kibibyte);
+  }
+  CHECK(pool.cachedBytes() == (512 + 448 + 64) * kibibyte);
+}
+
 TEST_CASE_METHOD(PoolFixture, "a block above the limit pushes no other out") {
   cycle(512 * kibibyte);
   cycle(2048 * kibibyte);

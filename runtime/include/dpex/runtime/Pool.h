@@ -82,8 +82,9 @@ enum class FirstUse : uint8_t {
 
 class Pool {
 public:
-  /// At most `limit` bytes are kept unused.
-  Pool(Driver &driver, Queue &queue, uint64_t limit);
+  /// At most `limit` bytes are kept unused. Of the host's memory it also never holds more than
+  /// `excess` beyond the most that has been in use at once.
+  Pool(Driver &driver, Queue &queue, uint64_t limit, uint64_t excess = uint64_t{64} << 20);
   Pool(const Pool &) = delete;
   Pool &operator=(const Pool &) = delete;
   ~Pool() { trim(0); }
@@ -120,16 +121,20 @@ private:
   BlockList &binOf(uint64_t capacity, bool isShared);
   Block *takeCached(uint64_t capacity, FirstUse firstUse, bool isShared);
   Block *takeOldestAbove(uint64_t bytes);
+  void makeRoomFor(uint64_t capacity);
   Block *allocateFresh(uint64_t capacity, bool isShared);
   bool canFree(const Block &block) noexcept;
 
   Driver &driver;
   Queue &queue;
   uint64_t limit;
+  uint64_t excess;
 
   mutable std::mutex mutex;
   std::vector<BlockList> bins; ///< Two for each capacity, in order of release.
   uint64_t cached = 0;
+  uint64_t used = 0;
+  uint64_t mostUsed = 0;
   uint64_t releases = 0;
 };
 
