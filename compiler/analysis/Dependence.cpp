@@ -30,6 +30,19 @@ bool dpex::areIterationsApart(Symbolic &symbolic, Operation *loop, ArrayRef<Acce
   return true;
 }
 
+bool dpex::walksArray(scf::ForOp loop) {
+  Symbolic symbolic(loop);
+  Symbolic::Run run(loop);
+  std::optional<Polynomial::Symbol> counter = symbolic.get(loop.getInductionVar(), run).getSymbol();
+  auto moves = [&](Value index) {
+    return counter && symbolic.get(index, run).getCoefficient(*counter).value_or(0) != 0;
+  };
+  return llvm::any_of(Effects(loop).accesses, [&](const Access &access) {
+    auto branch = access.op->getParentOfType<scf::IfOp>();
+    return !(branch && loop->isAncestor(branch)) && llvm::any_of(access.indices, moves);
+  });
+}
+
 bool dpex::canRepeat(Operation *op, const Effects &effects) {
   if (auto load = dyn_cast<array::LoadOp>(op))
     return !effects.mayWrite(load.getView());

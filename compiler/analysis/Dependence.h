@@ -15,6 +15,9 @@ namespace dpex {
 bool areIterationsApart(Symbolic &symbolic, mlir::Operation *loop, llvm::ArrayRef<Access> accesses,
                         llvm::function_ref<mlir::ValueRange(const Access &)> getIteration);
 
+/// Whether each iteration moves on through some array, whose size therefore bounds their number.
+bool walksArray(mlir::scf::ForOp loop);
+
 /// Whether `op` does no harm, and gives the same, if it runs again at any time among `effects`.
 bool canRepeat(mlir::Operation *op, const Effects &effects);
 

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/Emitter.h"
 #include "compiler/codegen/VectorMath.h"
+#include "compiler/transforms/Notes.h"
 #include "dpex/abi.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -111,11 +112,8 @@ llvm::Value *HostEmitter::emitMath(StringRef function, ArrayRef<llvm::Value *> a
   if (instruction != llvm::Intrinsic::not_intrinsic)
     return builder.CreateIntrinsic(instruction, type, arguments);
 
-  if (type->isVectorTy()) {
-    llvm::Value *whole =
-        options.vectorMath ? emitVectorMath(builder, function, arguments) : nullptr;
-    return whole ? whole : emitLaneByLane(function, arguments);
-  }
+  if (type->isVectorTy())
+    return emitLaneByLane(function, arguments);
   auto *signature =
       llvm::FunctionType::get(type, SmallVector<llvm::Type *>(arguments.size(), type), false);
   llvm::CallInst *result = builder.CreateCall(
@@ -220,7 +218,20 @@ bool HostEmitter::emitOwn(Operation *op) {
         if (known)
           emitCopy(access);
       })
-      .Case([&](kernel::PollOp) { emitPoll(); })
+      .Case([&](kernel::MathOp math) {
+        llvm::Value *result = nullptr;
+        if (options.vectorMath && math->hasAttr(notes::inMap))
+          result = emitVectorMath(builder, math.getFunction(), get(math.getArguments()));
+        known = result != nullptr;
+        if (known)
+          bind(math.getResult(), result);
+      })
+      .Case([&](kernel::PollOp poll) {
+        if (poll->hasAttr(notes::rounds))
+          callOrReturn(offsetof(DpexServices, poll));
+        else
+          emitPoll();
+      })
       .Case([&](kernel::FenceOp) {
         builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
       })

@@ -5,10 +5,10 @@
 
 namespace dpex {
 
-/// Calls the form of `function` for AVX2 in glibc's libmvec. Gives null, and emits nothing, if this
-/// machine has none for vectors of that type.
+/// Calls the form of `function` for AVX2 in glibc's libmvec, on vectors or on scalars. Gives null,
+/// and emits nothing, if this machine has none.
 llvm::Value *emitVectorMath(llvm::IRBuilder<> &builder, llvm::StringRef function,
-                            llvm::ArrayRef<llvm::Value *> vectors);
+                            llvm::ArrayRef<llvm::Value *> arguments);
 
 } // namespace dpex
 

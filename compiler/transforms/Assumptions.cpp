@@ -149,6 +149,10 @@ scf::IfOp Assumptions::buildVersions(bool always) {
 }
 
 void dpex::requireAlso(scf::IfOp branch, Value condition) {
+  llvm::SetVector<Value> slice = getSlice(condition, branch);
+  for (Operation &op : llvm::make_early_inc_range(*branch.thenBlock()))
+    if (op.getNumResults() == 1 && slice.contains(op.getResult(0)))
+      op.moveBefore(branch);
   branch.getConditionMutable().assign(OpBuilder(branch).createOrFold<arith::AndIOp>(
       branch.getLoc(), branch.getCondition(), condition));
 }

@@ -58,7 +58,8 @@ private:
   bool hasGuessedSign = false;
 };
 
-/// Makes `branch` choose its fast version only if `condition` holds too.
+/// Makes `branch` choose its fast version only if `condition` holds too. That may be pure
+/// arithmetic at the start of that version, which then moves out.
 void requireAlso(mlir::scf::IfOp branch, mlir::Value condition);
 
 /// Marks a loop, and the maps in it, as seldom run.

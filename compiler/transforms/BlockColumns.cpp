@@ -1,5 +1,6 @@
 #include "compiler/analysis/Dependence.h"
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Assumptions.h"
 #include "compiler/transforms/ColumnReductions.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
@@ -109,7 +110,9 @@ static void accumulateTogether(array::MapOp outer, array::MapOp reduction, Value
 
 static bool tryTogether(array::MapOp outer) {
   auto maps = outer.getBody()->getOps<array::MapOp>();
-  if (outer.getRank() != 1 || maps.empty())
+  auto branch = dyn_cast<scf::IfOp>(outer->getParentOp());
+  if (outer.getRank() != 1 || maps.empty() || !branch || !branch->hasAttr(notes::specialised) ||
+      notes::isSpare(outer))
     return false;
   array::MapOp columns = *maps.begin();
   SmallVector<array::MapOp> reductions = findColumnReductions(columns);
@@ -122,9 +125,12 @@ static bool tryTogether(array::MapOp outer) {
   Value width = constant(builder, 1);
   for (const Polynomial &bound : bounds)
     width = maximum(builder, width, symbolic.build(builder, bound));
-  if (!bounds.empty())
-    accumulateTogether(outer, reductions.front(), width);
-  return !bounds.empty();
+  if (bounds.empty())
+    return false;
+  // Each chunk has totals of its own. Wider rows are worth a launch each.
+  requireAlso(branch, isAtLeast(builder, constant(builder, maxTotals), width));
+  accumulateTogether(outer, reductions.front(), width);
+  return true;
 }
 
 static void blockInside(Operation *root, bool isNested) {

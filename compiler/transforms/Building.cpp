@@ -34,6 +34,11 @@ Value dpex::isAtLeast(ImplicitLocOpBuilder &builder, Value left, Value right) {
   return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, left, right);
 }
 
+Value dpex::buildTripCount(ImplicitLocOpBuilder &builder, scf::ForOp loop) {
+  Value first = loop.getLowerBound();
+  return builder.createOrFold<arith::SubIOp>(maximum(builder, loop.getUpperBound(), first), first);
+}
+
 Span dpex::buildPartOf(ImplicitLocOpBuilder &builder, Value whole, Value length, Value number) {
   Value first = multiply(builder, number, length);
   return {first, minimum(builder, builder.create<arith::SubIOp>(whole, first), length)};

@@ -21,6 +21,9 @@ mlir::Value minimum(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir:
 mlir::Value maximum(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir::Value right);
 mlir::Value isAtLeast(mlir::ImplicitLocOpBuilder &builder, mlir::Value left, mlir::Value right);
 
+/// Of a loop whose step is one.
+mlir::Value buildTripCount(mlir::ImplicitLocOpBuilder &builder, mlir::scf::ForOp loop);
+
 /// Some consecutive indices.
 struct Span {
   mlir::Value first;

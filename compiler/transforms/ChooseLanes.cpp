@@ -3,6 +3,7 @@
 #include "compiler/analysis/Cost.h"
 #include "compiler/analysis/LaneShapes.h"
 #include "compiler/analysis/Scopes.h"
+#include "compiler/transforms/Building.h"
 #include "dialects/kernel/Kernel.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -16,6 +17,8 @@ static constexpr int64_t maxLanes = 16;
 /// A load or a store for each lane, with the move to or from the vector.
 static constexpr double scatteredAccessCost = 1.5;
 static constexpr double maskedAccessCost = 3;
+/// Rows up to this long, such as a point's coordinates, are better taken several at a time.
+static constexpr int64_t maxShortRow = 6;
 /// An outer axis may be too short to fill a vector, so it has to win clearly.
 static constexpr double outerAxisHandicap = 1.25;
 
@@ -38,6 +41,9 @@ public:
 
   /// Chooses for the maps in `op`. Returns the cost of one run through its regions.
   double chooseInside(Operation *op);
+
+  /// Gives a kernel that reduces rows a second version, for when they turn out to be short.
+  void addVersionForShortRows(array::MapOp map);
 
   llvm::DenseMap<Operation *, LaneCounts> choices;
 
@@ -158,8 +164,43 @@ double Chooser::choose(array::MapOp map) {
   return cost.together + cost.inTurns;
 }
 
+void Chooser::addVersionForShortRows(array::MapOp map) {
+  auto rows = llvm::to_vector(map.getBody()->getOps<array::MapOp>());
+  auto isPlainRow = [&](array::MapOp row) {
+    Value length = row.getSizes().front();
+    return choices.contains(row) && !containsLoop(row) && !isDefinedInside(length, map);
+  };
+  if (map.getOrdered() || !map->getParentOfType<kernel::LaunchOp>() ||
+      !llvm::all_of(rows, isPlainRow) ||
+      llvm::none_of(rows, [](array::MapOp row) { return row.getNumResults() != 0; }) ||
+      llvm::any_of(rows, [](array::MapOp row) { return getConstantIntValue(row.getSizes()[0]); }) ||
+      contains<scf::ForOp, scf::WhileOp, kernel::ScratchOp>(map) || !LaneShapes::analyse(map))
+    return;
+  ImplicitLocOpBuilder builder(map.getLoc(), map);
+  Value limit = constant(builder, maxShortRow), longest = rows.front().getSizes().front();
+  for (array::MapOp row : rows)
+    longest = maximum(builder, longest, row.getSizes().front());
+  auto copy = cast<array::MapOp>(builder.clone(*map));
+  builder.setInsertionPoint(copy);
+  // The bound tells a sum that it needs no compensation.
+  for (array::MapOp row : copy.getBody()->getOps<array::MapOp>())
+    row.getSizesMutable().assign(minimum(builder, row.getSizes().front(), limit));
+  choices[copy] = {std::clamp<int64_t>(vectorBytes / getWidestBytes(map), 2, maxLanes), 1};
+
+  auto branch = builder.create<scf::IfOp>(map.getResultTypes(), isAtLeast(builder, limit, longest));
+  map.replaceAllUsesWith(branch);
+  for (auto [region, version] : llvm::zip_equal(branch.getRegions(), std::array{copy, map})) {
+    builder.createBlock(region);
+    version->moveBefore(builder.create<scf::YieldOp>(version.getResults()));
+  }
+}
+
 llvm::DenseMap<Operation *, LaneCounts> dpex::chooseLanes(Operation *root, int64_t vectorBytes) {
   Chooser chooser(vectorBytes);
   chooser.chooseInside(root);
+  SmallVector<array::MapOp> maps;
+  root->walk([&](array::MapOp map) { maps.push_back(map); });
+  for (array::MapOp map : maps)
+    chooser.addVersionForShortRows(map);
   return std::move(chooser.choices);
 }

@@ -12,7 +12,8 @@ struct LaneCounts {
 };
 
 /// Which maps of rank one to vectorise, and in how many lanes. In a nest it takes the axis on which
-/// the work is cheapest: the row for a sum of rows, and the column for a sum of columns.
+/// the work is cheapest: the row for a sum of rows, and the column for a sum of columns. Where that
+/// depends on the length of the rows, it copies the nest, and adds a test.
 llvm::DenseMap<mlir::Operation *, LaneCounts> chooseLanes(mlir::Operation *root,
                                                           int64_t vectorBytes);
 

@@ -1,3 +1,4 @@
+#include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -195,8 +196,10 @@ struct ExpandMathPass : dpex::impl::ExpandMathBase<ExpandMathPass> {
                         .Case("exp", &Expander::exp)
                         .Case("log", &Expander::log)
                         .Default(nullptr);
-      if (!expand || !op->getParentOfType<array::MapOp>())
+      if (!op->getParentOfType<array::MapOp>())
         return;
+      if (!expand)
+        return op->setAttr(notes::inMap, UnitAttr::get(op.getContext()));
       Expander expander(op);
       op.replaceAllUsesWith((expander.*expand)(op.getArguments().front()));
       op.erase();

@@ -135,6 +135,18 @@ static bool isRepeated(array::LoadOp load, Operation *consumer) {
   return used.size() < loopIndices;
 }
 
+/// Inline code and a driver each have their own library, and the two may round differently.
+static bool callsLibrary(array::MapOp map) {
+  auto visit = [](kernel::MathOp math) {
+    // ExpandMath writes the first three itself. The last is exact, as are the cheap ones.
+    bool isAlikeEverywhere =
+        llvm::is_contained({"exp", "log", "erf", "fmod"}, math.getFunction()) ||
+        getOwnCost(math) < 20;
+    return isAlikeEverywhere ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  return map.walk(visit).wasInterrupted();
+}
+
 /// Why storing is the faster way, or nothing.
 static StringRef findWaste(Producer &producer, ArrayRef<Consumer> consumers) {
   int64_t cost = getCost(*producer.map.getBody()) - 1;
@@ -148,6 +160,8 @@ static StringRef findWaste(Producer &producer, ArrayRef<Consumer> consumers) {
   if (copies > 1 && (cost * (copies - 1) > recomputeBudget || containsLoop(producer.map) ||
                      (cost > 1 && consumers.size() > maxConsumers)))
     return "it is read in several places, and costs more to compute again than to store";
+  if (consumers.size() > 1 && callsLibrary(producer.map))
+    return "several loops read it, and all must see the same roundings";
   return {};
 }
 

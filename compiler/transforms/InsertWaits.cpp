@@ -1,5 +1,6 @@
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
+#include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
 
 namespace dpex {
@@ -64,6 +65,15 @@ static void pollBetweenStretches(scf::ForOp loop) {
   loop->moveBefore(builder.create<scf::ConditionOp>(more, next));
 }
 
+static void pollBetweenRounds(scf::ForOp loop) {
+  auto builder = ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
+  Value isLater = isAtLeast(builder, loop.getInductionVar(), constant(builder, 1));
+  OpBuilder inside =
+      builder.create<scf::IfOp>(isLater, /*withElseRegion=*/false).getThenBodyBuilder();
+  inside.create<kernel::WaitOp>(loop.getLoc());
+  inside.create<kernel::PollOp>(loop.getLoc())->setAttr(notes::rounds, builder.getUnitAttr());
+}
+
 static void insertPolls(func::FuncOp function) {
   SmallVector<Operation *> loops;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -76,7 +86,9 @@ static void insertPolls(func::FuncOp function) {
     return WalkResult::advance();
   });
   for (Operation *loop : loops) {
-    if (isa<scf::WhileOp>(loop) || containsLoop(loop))
+    if (loop->hasAttr(notes::rounds))
+      pollBetweenRounds(cast<scf::ForOp>(loop));
+    else if (isa<scf::WhileOp>(loop) || containsLoop(loop))
       OpBuilder::atBlockBegin(&loop->getRegion(0).front()).create<kernel::PollOp>(loop->getLoc());
     else if (auto counted = dyn_cast<scf::ForOp>(loop))
       pollBetweenStretches(counted);

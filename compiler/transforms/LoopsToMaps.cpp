@@ -36,8 +36,7 @@ array::MapOp dpex::turnIntoMap(scf::ForOp loop, ArrayRef<Kind> kinds) {
   for (auto [kind, type] : llvm::zip_equal(kinds, loop.getResultTypes()))
     identities.push_back(buildIdentity(builder, kind, type));
   Value first = loop.getLowerBound();
-  Value count =
-      builder.createOrFold<arith::SubIOp>(maximum(builder, loop.getUpperBound(), first), first);
+  Value count = buildTripCount(builder, loop);
   auto map = builder.create<array::MapOp>(count, identities);
   loop.replaceAllUsesWith(combine(builder, kinds, loop.getInitArgs(), map.getResults()));
 

@@ -23,10 +23,14 @@ constexpr llvm::StringLiteral general = "dpex.general";
 constexpr llvm::StringLiteral specialised = "dpex.specialised";
 /// On a map, that it was a serial loop, and so must leave room for an interrupt.
 constexpr llvm::StringLiteral wasSerial = "dpex.was_serial";
+/// On a loop, that each iteration but the last is long. On a poll, that it is therefore due.
+constexpr llvm::StringLiteral rounds = "dpex.rounds";
 /// On a map, that it is reached only with enough work for a launch.
 constexpr llvm::StringLiteral large = "dpex.large";
 /// On a check, that it is a user's own `raise` or `assert`.
 constexpr llvm::StringLiteral raised = "dpex.raised";
+/// On a `kernel.math`, that it was in a map, where all elements must come from one routine.
+constexpr llvm::StringLiteral inMap = "dpex.in_map";
 /// On a map, that an iteration does no harm by running twice.
 constexpr llvm::StringLiteral repeatable = "dpex.repeatable";
 

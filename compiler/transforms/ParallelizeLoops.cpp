@@ -171,13 +171,17 @@ struct ParallelizeLoopsPass : dpex::impl::ParallelizeLoopsBase<ParallelizeLoopsP
     bool hadMaps = contains<array::MapOp>(loop);
     Value pays = axes == 0 ? Value() : buildSinkingPays(loop, axes);
     scf::IfOp branch = assumptions.buildVersions(/*always=*/true);
+    bool isBounded = walksArray(loop);
     array::MapOp map = axes == 0 ? turnIntoMap(loop, kinds) : sinkLoop(loop, axes, !gpu);
     visitInside(map);
     collapseNest(map);
-    if (axes == 0 && containsLoop(map))
+    if (axes == 0 && (containsLoop(map) || !isBounded)) {
       map->setAttr(notes::wasSerial, UnitAttr::get(&getContext()));
+      ImplicitLocOpBuilder builder(map.getLoc(), map);
+      requireAlso(branch, buildIsBrief(builder, map));
+    }
     if (axes == 0 && (hasParallelInside(map) || contains<array::AllocOp>(map)))
-      pays = buildMapPays(branch, map);
+      pays = buildMapPays(map);
 
     Operation *general = &branch.elseBlock()->front();
     branch->setAttr(notes::specialised, UnitAttr::get(&getContext()));
@@ -219,20 +223,13 @@ struct ParallelizeLoopsPass : dpex::impl::ParallelizeLoopsBase<ParallelizeLoopsP
     return buildFills(builder, (*maps.begin()).getSizes().take_front(axes), loop);
   }
 
-  /// Builds it before `branch`, whose fast version `map` is.
-  Value buildMapPays(scf::IfOp branch, array::MapOp map) {
+  Value buildMapPays(array::MapOp map) {
     ImplicitLocOpBuilder builder(map.getLoc(), map);
     Value fits = builder.create<arith::ConstantIntOp>(0, 1);
     if (std::optional<Scratch> scratch = Scratch::plan(map))
       fits = isAtLeast(builder, constant(builder, gpu ? maxScratchBytesOnGpu : maxScratchBytes),
                        scratch->getChunkBytes());
-    Value pays =
-        builder.createOrFold<arith::AndIOp>(buildFills(builder, map.getSizes(), map), fits);
-    llvm::SetVector<Value> slice = getSlice(pays, branch);
-    for (Operation &op : llvm::make_early_inc_range(*branch.thenBlock()))
-      if (op.getNumResults() == 1 && slice.contains(op.getResult(0)))
-        op.moveBefore(branch);
-    return pays;
+    return builder.createOrFold<arith::AndIOp>(buildFills(builder, map.getSizes(), map), fits);
   }
 
   void note(scf::ForOp loop, const Twine &finding) const {

@@ -158,11 +158,12 @@ static void runInRounds(array::MapOp map) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   Value size = map.getSizes().front();
   Value cost = multiply(builder, buildIterationCost(builder, map), map.getSizes().drop_front());
-  Value length = buildRoundLength(builder, cost, chunksPerUnitOfNest);
+  Value length = buildRoundLength(builder, cost);
   Value count = divideUp(builder, size, length);
   auto rounds = builder.create<scf::ForOp>(constant(builder, 0), count, constant(builder, 1),
                                            map.getIdentities(),
                                            [](OpBuilder &, Location, Value, ValueRange) {});
+  rounds->setAttr(notes::rounds, builder.getUnitAttr());
   map.replaceAllUsesWith(rounds.getResults());
   builder.setInsertionPointToEnd(rounds.getBody());
   narrowAxis(map, 0, buildPartOf(builder, size, length, rounds.getInductionVar()));
@@ -240,10 +241,12 @@ struct PlaceMapsPass : dpex::impl::PlaceMapsBase<PlaceMapsPass> {
     // Items that fence may wait for one another, which takes several threads.
     if (offloadAlways || Effects(map).isOpaque)
       return isAtLeast(builder, iterations, one);
-    // A launch has to save more than it costs, and two cores save half.
+    // A launch has to save more than it costs, and two cores save half. The cost of a nest comes
+    // from upper bounds, and is about twice too high.
+    double breakEven = (containsLoop(map) ? 4 : 2) * launchSeconds;
     Value cost = multiply(builder, buildIterationCost(builder, map), iterations);
     Value isCostly = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt, cost,
-                                                         buildCostOf(builder, 2 * launchSeconds));
+                                                         buildCostOf(builder, breakEven));
     Value ways = minimum(builder, iterations, builder.create<kernel::ComputeUnitsOp>());
     return builder.createOrFold<arith::AndIOp>(isCostly,
                                                isAtLeast(builder, ways, constant(builder, 2)));

@@ -41,6 +41,7 @@ static std::optional<Cell> findCell(Symbolic &symbolic, scf::ForOp loop, const A
 
   Cell cell{store.view, {}, {}, stored != loaded};
   Symbolic::Run one(loop), other(loop);
+  SmallVector<Access> strangers;
   for (const Access &access : accesses) {
     bool isPlain = access.view == store.view && access.op->getParentOp() == loop &&
                    access.reads != access.writes;
@@ -49,10 +50,14 @@ static std::optional<Cell> findCell(Symbolic &symbolic, scf::ForOp loop, const A
         (access.reads && access.op->getParentOp() == loop && access.op->isBeforeInBlock(store.op));
     if (isPlain && mayJoin && symbolic.get(access.indices) == (access.reads ? loaded : stored))
       cell.accesses.push_back(access.op);
-    else if ((access.writes || !cell.moves) &&
-             getOverlap(symbolic, {store, one}, {access, other}) != Overlap::Disjoint)
-      return std::nullopt;
+    else if (access.writes || !cell.moves)
+      strangers.push_back(access);
   }
+  for (Operation *own : cell.accesses)
+    for (const Access &access : Effects(own).accesses)
+      for (const Access &stranger : strangers)
+        if (getOverlap(symbolic, {access, one}, {stranger, other}) != Overlap::Disjoint)
+          return std::nullopt;
   // The first load moves before the loop, so no check may be what keeps it in range.
   if (!isa<array::LoadOp>(cell.accesses.front()) ||
       llvm::any_of(llvm::make_range(loop.getBody()->begin(), cell.accesses.front()->getIterator()),

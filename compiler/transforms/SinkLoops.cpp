@@ -2,6 +2,7 @@
 #include "compiler/analysis/Scopes.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/Loops.h"
+#include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Workload.h"
 
 using namespace mlir;
@@ -64,10 +65,10 @@ static Walk findWalk(scf::ForOp loop, unsigned axis) {
 static void runInRounds(array::MapOp map, scf::ForOp loop, Value stepCost) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   Value start = loop.getLowerBound();
-  Value steps =
-      builder.createOrFold<arith::SubIOp>(maximum(builder, loop.getUpperBound(), start), start);
-  Value length = buildRoundLength(builder, stepCost, 1);
+  Value steps = buildTripCount(builder, loop);
+  Value length = buildRoundLength(builder, stepCost);
   scf::ForOp rounds = startFor(builder, divideUp(builder, steps, length));
+  rounds->setAttr(notes::rounds, builder.getUnitAttr());
   Span span = buildPartOf(builder, steps, length, rounds.getInductionVar());
   loop.setLowerBound(builder.createOrFold<arith::AddIOp>(span.first, start));
   loop.setUpperBound(builder.create<arith::AddIOp>(loop.getLowerBound(), span.count));
@@ -79,7 +80,7 @@ array::MapOp dpex::sinkLoop(scf::ForOp loop, unsigned axes, bool inBlocks) {
   auto maps = llvm::to_vector(loop.getBody()->getOps<array::MapOp>());
   SmallVector<Value> sizes(maps.front().getSizes().take_front(axes));
   Walk walk = findWalk(loop, axes - 1);
-  Value stepCost = walk == Walk::InPlace ? buildIterationCost(builder, loop) : Value();
+  Value stepCost = walksArray(loop) ? Value() : buildIterationCost(builder, loop);
   Value whole = sizes.back(), width;
   if (inBlocks && walk != Walk::InPlace &&
       llvm::all_of(maps, [&](array::MapOp map) { return map.getRank() == axes; })) {

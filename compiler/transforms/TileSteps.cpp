@@ -90,7 +90,7 @@ Value Tiler::buildPlan(Symbolic &symbolic, bool always) {
   // Wedges must not meet, so no skew may exceed half a band.
   Value half = builder.createOrFold<arith::DivUIOp>(height, constant(builder, 2));
   Value room = builder.createOrFold<arith::AddIOp>(half, constant(builder, perStep - lastSkew));
-  steps = builder.createOrFold<arith::SubIOp>(loop.getUpperBound(), loop.getLowerBound());
+  steps = buildTripCount(builder, loop);
   stepsPerRound =
       minimum(builder, builder.createOrFold<arith::DivSIOp>(room, constant(builder, perStep)),
               minimum(builder, steps, constant(builder, mostSteps)));

@@ -1,6 +1,7 @@
 #include "compiler/transforms/Workload.h"
 
 #include "compiler/analysis/Cost.h"
+#include "compiler/analysis/Overlap.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/analysis/Symbolic.h"
 #include "compiler/transforms/Building.h"
@@ -18,7 +19,7 @@ static constexpr double secondsPerCost = 0.05e-9 / 8;
 static constexpr double secondsPerRound = 0.05;
 
 /// The most iterations of a loop inside `scope`, as known before `scope`, or a guess.
-static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, Operation *scope) {
+static Value buildMostTrips(ImplicitLocOpBuilder &builder, Operation *loop, Operation *scope) {
   Symbolic symbolic(loop);
   Symbolic::Polynomials counts;
   if (auto inner = dyn_cast<array::MapOp>(loop))
@@ -38,11 +39,20 @@ static Value buildTripCount(ImplicitLocOpBuilder &builder, Operation *loop, Oper
   return total;
 }
 
+/// Such a load stays in the first cache.
+static bool isBroadcast(Operation *op) {
+  std::optional<Access> access = Access::of(op);
+  auto map = dyn_cast<array::MapOp>(op->getParentOp());
+  return access && !access->writes && map && llvm::any_of(map.getIndices(), [&](Value index) {
+           return !access->dependsOn(index, map);
+         });
+}
+
 static int64_t getWidth(Operation *op) {
   int64_t bytes = 2;
   for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
     for (Type type : types)
-      if (type.isIntOrFloat() || isa<ComplexType>(type))
+      if (type.isIntOrFloat() || isa<ComplexType>(type) || (type.isIndex() && !Access::of(op)))
         bytes = std::max(bytes, array::getElementBytes(type));
   return bytes;
 }
@@ -53,12 +63,12 @@ static Value buildCost(ImplicitLocOpBuilder &builder, Operation *op, Operation *
   Value nested = constant(builder, 0);
   for (Region &region : op->getRegions())
     for (Operation &inner : region.getOps()) {
-      flat += getOwnCost(&inner) * getWidth(&inner);
+      flat += isBroadcast(&inner) ? 0 : getOwnCost(&inner) * getWidth(&inner);
       if (inner.getNumRegions() == 0)
         continue;
       Value cost = buildCost(builder, &inner, scope);
       if (isLoop(&inner))
-        cost = multiply(builder, cost, buildTripCount(builder, &inner, scope));
+        cost = multiply(builder, cost, buildMostTrips(builder, &inner, scope));
       nested = builder.createOrFold<arith::AddIOp>(nested, cost);
     }
   return builder.createOrFold<arith::AddIOp>(nested, constant(builder, std::max<int64_t>(flat, 1)));
@@ -72,10 +82,16 @@ Value dpex::buildIterationCost(ImplicitLocOpBuilder &builder, Operation *loop) {
   return builder.createOrFold<arith::MaxUIOp>(buildCost(builder, loop, loop), constant(builder, 1));
 }
 
-Value dpex::buildRoundLength(ImplicitLocOpBuilder &builder, Value cost, int64_t leastPerUnit) {
+Value dpex::buildRoundLength(ImplicitLocOpBuilder &builder, Value cost) {
   Value budget = buildCostOf(builder, secondsPerRound);
   Value divisor = builder.createOrFold<arith::MaxSIOp>(cost, constant(builder, 1));
   Value perUnit = builder.createOrFold<arith::MaxSIOp>(
-      builder.createOrFold<arith::DivUIOp>(budget, divisor), constant(builder, leastPerUnit));
+      builder.createOrFold<arith::DivUIOp>(budget, divisor), constant(builder, 1));
   return multiply(builder, perUnit, {builder.create<kernel::ComputeUnitsOp>()});
+}
+
+Value dpex::buildIsBrief(ImplicitLocOpBuilder &builder, Operation *loop) {
+  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule,
+                                             buildIterationCost(builder, loop),
+                                             buildCostOf(builder, 2 * secondsPerRound));
 }

@@ -14,8 +14,10 @@ mlir::Value buildCostOf(mlir::ImplicitLocOpBuilder &builder, double seconds);
 mlir::Value buildIterationCost(mlir::ImplicitLocOpBuilder &builder, mlir::Operation *loop);
 
 /// How many pieces of work of that cost the device may do before the host looks for an interrupt.
-mlir::Value buildRoundLength(mlir::ImplicitLocOpBuilder &builder, mlir::Value cost,
-                             int64_t leastPerUnit);
+mlir::Value buildRoundLength(mlir::ImplicitLocOpBuilder &builder, mlir::Value cost);
+
+/// Whether an iteration of `loop` is short enough for an interrupt to wait for it.
+mlir::Value buildIsBrief(mlir::ImplicitLocOpBuilder &builder, mlir::Operation *loop);
 
 } // namespace dpex
 

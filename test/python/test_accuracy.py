@@ -64,3 +64,26 @@ def test_errors_are_within_bounds(dtype, mode):
         if wrong.any():
             faults[function.__name__] = x[wrong][:3], got[wrong][:3], ulps[wrong].max()
     assert not faults
+
+
+def test_inline_vectors_are_exact_at_powers(on_host):
+    @dpex.dpjit
+    def both_ways(k):
+        return np.log10(10.0**k), np.log2(2.0**k)
+
+    k = np.arange(23.0)
+    np.testing.assert_array_equal(both_ways(k), (k, k))
+
+
+def test_one_input_gives_one_value_wherever_it_stands(mode):
+    @dpex.dpjit
+    def peaks(x, same):
+        y = np.sin(x) ** 1.5
+        np.tanh(same, out=same)
+        return (y == y.max()).sum()
+
+    random = np.random.default_rng(0)
+    for size in [12, 30, 101] * 20:
+        same = np.full(size, random.random())
+        assert peaks(random.random(size), same) == 1
+        assert len(set(same)) == 1

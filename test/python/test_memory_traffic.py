@@ -115,3 +115,26 @@ def test_a_loop_of_products_with_one_matrix(mode):
 
     for rows, columns in (ROWS, COLUMNS), (3, 9):
         assert_matches_numpy(gram, integers(rows, columns), np.zeros((columns, columns)))
+
+
+def test_rows_of_every_short_length(mode):
+    @dpjit
+    def normalise(points):
+        lengths = np.sqrt((points * points).sum(axis=1))
+        return points / lengths[:, None], points.argmax(axis=1)
+
+    for length in 2, 3, 6, 7, 17, 21:
+        assert_matches_numpy(normalise, sample((1_003, length)))
+
+
+def test_a_time_loop_whose_length_would_overflow_never_runs(mode):
+    assert_matches_numpy(leapfrog, sample(99), sample(99), -(2**63), launches=False)
+
+
+def test_wide_rows_do_not_get_totals_for_each_chunk(cpu_schedule):
+    def best(weights, a, out):
+        for i in range(len(out)):
+            out[i] = (weights[i] @ a).max()
+
+    a = integers(10, 200_000)
+    assert profiled(best, integers(64, 10), a, np.zeros(64)).peak_bytes <= a[0].nbytes

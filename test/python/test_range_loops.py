@@ -1,5 +1,7 @@
 """Loops that users did not mark: which of them run in parallel, and that none changes its answer."""
 
+import signal
+
 import numpy as np
 import pytest
 
@@ -161,6 +163,15 @@ def test_recurrences_carry_their_last_element(mode):
     assert_matches_numpy(smooth, x[:0], z[:0], 0, launches=False)
 
 
+def test_a_recurrence_sees_other_writes_to_its_first_element(on_host):
+    def bump(x):
+        for i in range(1, len(x)):
+            x[0] += 1
+            x[i] += x[i - 1]
+
+    assert_matches_numpy(bump, np.ones(6))
+
+
 def along_rows(a, y):
     for j in range(1, a.shape[1]):
         y[:, j] = a[:, j] + 0.5 * y[:, j - 1]
@@ -191,3 +202,37 @@ def test_a_sweep_that_reads_its_neighbours_stays_outside(mode):
             y[i, 0] = y[i, -1]
 
     assert_matches_numpy(slant, sample((6, COLUMNS)))
+
+
+def counting(x, n):
+    total = 0
+    for i in range(n):
+        total += i * i % 7
+    return total
+
+
+def long_orbits(x, n):
+    for p in range(len(x)):
+        position = x[p, 0]
+        for _ in range(n):
+            position = 3.9 * position * (1 - position)
+        x[p, 0] = position
+
+
+def ring(x, n):
+    for t in range(n):
+        x[:, t % 8] += 1
+
+
+@pytest.mark.parametrize("function", [counting, long_orbits, ring])
+def test_an_endless_loop_can_still_be_interrupted(function, cpu_schedule):
+    compiled, x = dpjit(function), np.full((100, 8), 0.3)
+    compiled(x, 1)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            compiled(x, 10**13)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
