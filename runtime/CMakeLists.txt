@@ -43,7 +43,6 @@ add_library(dpex-runtime STATIC
   routines/Matmul.cpp
   routines/RoundTrip.cpp
   routines/Routines.cpp
-  routines/Workers.cpp
   sycl/Api.cpp
   sycl/SyclDriver.cpp)
 if(TARGET dpex-level-zero-headers)

@@ -1,4 +1,4 @@
-// The process's one team of threads. Kernels and BLAS share it, so they never fight for cores.
+// The one team of threads. Kernels, BLAS and FFTs share it, so they never fight for cores.
 #ifndef DPEX_RUNTIME_CORE_TEAM_H
 #define DPEX_RUNTIME_CORE_TEAM_H
 

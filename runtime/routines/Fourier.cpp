@@ -1,12 +1,13 @@
 #include "routines/Fourier.h"
 
+#include "core/Team.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/FourierLibrary.h"
 #include "routines/Lines.h"
-#include "routines/Workers.h"
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cerrno>
 #include <cmath>
@@ -46,16 +47,16 @@ constexpr int64_t minBlockLines = 8;
 constexpr int64_t minSplitLength = int64_t{1} << 16;
 constexpr int64_t minSplitFactor = 16;
 
-/// The threads of one transform.
+/// Calls the library for one transform, on the team's threads.
 ///
 /// A loop of the library fails only for want of memory, and says so only to the thread that the
 /// host knows. So a worker gives up on any sign from `errno`, and that thread does the rest again.
-class Team {
+class Runner {
 public:
   /// It may move `first` on past the lines that are done, and must leave the others' input intact.
   using Share = std::function<void(int64_t &first, int64_t end)>;
 
-  Team(int64_t threads, int64_t points) : threads(threads), points(points) {}
+  Runner(int64_t threads, int64_t points) : threads(threads), points(points) {}
 
   /// Gives the threads ranges of `count` lines of some length.
   void share(int64_t count, int64_t length, const Share &work) const {
@@ -65,13 +66,16 @@ public:
     if (int64_t first = 0; threads == 1 || pieces <= 1)
       return work(first, count);
     std::vector<std::pair<int64_t, int64_t>> undone(pieces);
-    runInParallel(pieces, threads, [&](int64_t index) {
-      int64_t first = count * index / pieces;
-      int64_t end = count * (index + 1) / pieces;
-      try {
-        work(first, end);
-      } catch (const std::exception &) {
-        undone[index] = {first, end};
+    std::atomic<int64_t> next = 0;
+    runTeam(gatherTeam(std::min(pieces, threads)), Attendance::Punctual, [&](int64_t) {
+      for (int64_t index = next++; index < pieces; index = next++) {
+        int64_t first = count * index / pieces;
+        int64_t end = count * (index + 1) / pieces;
+        try {
+          work(first, end);
+        } catch (const std::exception &) {
+          undone[index] = {first, end};
+        }
       }
     });
     for (auto [first, end] : undone)
@@ -159,8 +163,8 @@ class Transformer {
 public:
   using Pair = std::complex<Real>;
 
-  Transformer(const Team &team, const FourierLoops &loops, int64_t length, Real scale)
-      : team(team), loops(loops), length(length), scale(scale) {}
+  Transformer(const Runner &runner, const FourierLoops &loops, int64_t length, Real scale)
+      : runner(runner), loops(loops), length(length), scale(scale) {}
 
   void complex(int sign, const Stack<Pair> &input, const Stack<Pair> &output) {
     if (!splitFactor(length) || input.data == output.data)
@@ -188,7 +192,7 @@ public:
       split(-1, half, read, target.data, target.step);
       target[half] = target[0].real() - target[0].imag();
       target[0] = target[0].real() + target[0].imag();
-      team.share(half / 2, 2, [&](int64_t first, int64_t end) {
+      runner.share(half / 2, 2, [&](int64_t first, int64_t end) {
         for (int64_t at = first + 1; at <= end; ++at) {
           Pair own = target[at] / Real(2);
           Pair mirrored = std::conj(target[half - at]) / Real(2);
@@ -244,11 +248,11 @@ private:
           [&](LineBlock<Out> &to) {
             to.beside(output, [](Out &own, Out &other) { other = own; });
           });
-    team.share(count, length, [&](int64_t first, int64_t end) {
-      team.run<In, Out>(loop,
-                        {end - first, input[first].data, used, *inputPitch, output[first].data,
-                         target.length, *outputPitch},
-                        scale);
+    runner.share(count, length, [&](int64_t first, int64_t end) {
+      runner.run<In, Out>(loop,
+                          {end - first, input[first].data, used, *inputPitch, output[first].data,
+                           target.length, *outputPitch},
+                          scale);
     });
   }
 
@@ -257,7 +261,7 @@ private:
                 Real factor, const Gather &gather, const Scatter &scatter) {
     int64_t longer = std::max(inputLength, outputLength);
     int64_t fitting = blockBytes / (longer * int64_t{sizeof(Pair)});
-    team.share(count, longer, [&](int64_t &first, int64_t end) {
+    runner.share(count, longer, [&](int64_t &first, int64_t end) {
       int64_t lines = std::min((fitting / minBlockLines + 1) * minBlockLines, end - first);
       LineBlock<In> from(lines, inputLength);
       std::optional<LineBlock<Out>> separate;
@@ -271,10 +275,10 @@ private:
         from.first = to.first = first;
         from.count = to.count = std::min(lines, end - first);
         gather(from);
-        team.run<In, Out>(loop,
-                          {from.count, from.elements.data(), inputLength, from.pitch,
-                           to.elements.data(), outputLength, to.pitch},
-                          factor);
+        runner.run<In, Out>(loop,
+                            {from.count, from.elements.data(), inputLength, from.pitch,
+                             to.elements.data(), outputLength, to.pitch},
+                            factor);
         scatter(to);
       }
     });
@@ -311,17 +315,17 @@ private:
         });
   }
 
-  const Team &team;
+  const Runner &runner;
   const FourierLoops &loops;
   int64_t length;
   Real scale;
 };
 
 template <typename Real>
-void transform(const Team &team, const FourierLoops &loops, char kind, int64_t length,
+void transform(const Runner &runner, const FourierLoops &loops, char kind, int64_t length,
                Arguments arguments) {
   using Pair = std::complex<Real>;
-  Transformer<Real> transformer(team, loops, length, static_cast<Real>(arguments.real()));
+  Transformer<Real> transformer(runner, loops, length, static_cast<Real>(arguments.real()));
   auto views = [&]<typename In, typename Out>(In, Out, auto use) {
     Stack<In> input = arguments.vectors<In>();
     if (input.batch.count() != 0)
@@ -344,11 +348,11 @@ void transformLines(std::string_view text, Arguments arguments, int64_t threads)
   int64_t length = arguments.integer();
   if (int64_t workers = arguments.integer(); workers > 0)
     threads = std::min(threads, workers);
-  Team team(threads, length);
+  Runner runner(threads, length);
   if (text[0] == 'f')
-    transform<float>(team, lent.float32, text[1], length, arguments);
+    transform<float>(runner, lent.float32, text[1], length, arguments);
   else
-    transform<double>(team, lent.float64, text[1], length, arguments);
+    transform<double>(runner, lent.float64, text[1], length, arguments);
 }
 
 } // namespace routines
