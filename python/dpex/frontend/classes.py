@@ -132,7 +132,7 @@ def _read_from_base(proxy: Super, name: str) -> Any:
     receiver = proxy.receiver
     kind = receiver if isinstance(receiver, type) else receiver.python_class
     bases = kind.__mro__[kind.__mro__.index(proxy.after) + 1 :]
-    base = next((k for k in bases if name in vars(k)), None)
+    base = next((k for k in bases if _frame().scope.inputs.has(vars(k), name)), None)
     if base is None:
         fail(AttributeError, "'super' object has no attribute '{}'", name)
     member = _inherited(base, name)
