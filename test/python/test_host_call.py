@@ -139,6 +139,31 @@ def test_changes_that_would_be_lost_are_errors(only_on_host):
     assert_refused("cannot reach `a`", lambda a: host_call(lambda: a.sum()), sample(3))
 
 
+LOG = []
+
+
+def count_entries():
+    return len(LOG)
+
+
+def test_python_is_not_shown_an_object_with_changes_to_come(only_on_host):
+    watched = SimpleNamespace(t=0.0)
+    monitor = SimpleNamespace(subject=watched)
+
+    def step(state):
+        state.t += 1
+        return host_call(lambda: monitor.subject.t, out=float)
+
+    def log():
+        LOG.append(1)
+        return host_call(lambda: count_entries() + 1, out=int)
+
+    compiled, other = dpex.dpjit(step), SimpleNamespace(t=5.0)
+    assert (compiled(other), other.t) == (0, 6)
+    assert_refused("can reach `state`", compiled, watched)
+    assert_refused("can reach `LOG`", log)
+
+
 def test_a_changed_function_is_called_and_the_old_one_freed(only_on_host):
     def make(offset):
         def add(x):

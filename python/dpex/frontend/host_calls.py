@@ -19,6 +19,7 @@ from .control import branch
 from .frames import Closure
 from .handles import Handle, object_at
 from .integers import Int
+from .reach import reached_from
 from .routines import call_routine
 from .scalars import INT64, DType, as_python, boolean, cast, folded, is_number, narrowed, part_type
 from .sharing import may_be_in_a_list
@@ -67,6 +68,11 @@ class _Packer:
     def __init__(self) -> None:
         self.operands: list[Any] = []
         self.lent: list[Array] = []
+        self.shared: list[Any] = []
+
+    def _share(self, x: Any) -> Maker:
+        self.shared.append(x)
+        return _constant(x)
 
     def add(self, x: Any) -> Maker:
         x = folded(definite(x))
@@ -81,7 +87,7 @@ class _Packer:
             self.lent.append(x)
             return lambda operands: operands.borrow(recipe)
         if is_static(x):
-            return _constant(x)
+            return self._share(x)
         if is_number(x) or isinstance(x, text.Text):
             recipe = self._recipe(x)
             return lambda operands: operands.read(recipe)
@@ -92,9 +98,9 @@ class _Packer:
         if isinstance(x, Closure):
             return self._closure(x)
         if isinstance(x, Traced) and (real := x.as_constant()) is not NotImplemented:
-            return _constant(real)
+            return self._share(real)
         if isinstance(x, Method) and callable(x.function) and _is_shared(x.receiver):
-            return _constant(MethodType(x.function, x.receiver))
+            return self._share(MethodType(x.function, x.receiver))
         _refuse_value(x)
 
     def _recipe(self, x: Any) -> Any:
@@ -116,7 +122,7 @@ class _Packer:
 
         def cell(name: str) -> Maker:
             if closure.scope.find(name) is None:
-                return _constant(real_cells[name])
+                return self._share(real_cells[name])
             value = closure.scope.load(ast.Name(name))
             if not _is_shared(value):
                 message = f"`{closure.name}` runs in Python, and cannot reach `{name}`"
@@ -124,6 +130,8 @@ class _Packer:
             return _calling(CellType, self.add(value))
 
         make = functools.partial(_function_of, code, outer.__globals__)
+        # One with empty cells leads to the same globals.
+        self.shared.append(make({}, tuple(CellType() for _ in code.co_freevars)))
         return _calling(
             make, self.add(closure.defaults), _calling(_packed, *map(cell, code.co_freevars))
         )
@@ -202,6 +210,7 @@ def trace_call(arguments: Sequence[Any], keywords: Mapping[str, Any], inputs: In
         fail(TypeError, "'{}' object is not callable", type_name(function))
     out, packer = map_outputs(_read_output, named.pop("out", None)), _Packer()
     makers = packer.add(function), packer.add((tuple(arguments[1:]), named)), packer.want(out)
+    inputs.outside.reached |= dict.fromkeys(map(id, reached_from(packer.shared)), active().location)
     site = Site(_calling(_packed, *makers))
     key = inputs._hidden_argument("attribute", site, "key", site.key)
     call_routine("python", "call", key, *packer.operands)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .captures import Inputs
 
 # Their objects mean something to the tracer, which knows them by identity.
-_LIBRARIES = {"numpy", "scipy", "dpnp", "dpctl", "dpex", "numba", "functools"}
+LIBRARIES = {"numpy", "scipy", "dpnp", "dpctl", "dpex", "numba", "functools"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 # Beyond these lengths, a list's items are not compiled one by one if that can be avoided.
 _MAX_ITEMISED, _MAX_ITEMISED_IF_VARYING = 64, 16
@@ -41,7 +41,7 @@ def _is_plain_class(kind: type) -> bool:
     if kind is types.SimpleNamespace or module == "typing":
         return True
     is_generator = module.startswith("dpex.random") and "._compiled" not in module
-    if module.partition(".")[0] in _LIBRARIES and not is_generator:
+    if module.partition(".")[0] in LIBRARIES and not is_generator:
         return False
     return (
         kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
@@ -78,6 +78,13 @@ def _stored_names(value: object) -> tuple[str, ...]:
             if is_slot and _stored(value, name) is not Missing.UNBOUND:
                 names.append(name)
     return tuple(names)
+
+
+def stored_attributes(value: object) -> dict[str, Any]:
+    own = vars(value) if type(value).__dictoffset__ else {}
+    return {
+        name: own[name] if name in own else _stored(value, name) for name in _stored_names(value)
+    }
 
 
 def _stored(value: object, name: str) -> Any:
@@ -170,6 +177,20 @@ class Found:
                     "only when the compiled function returns",
                     "Pass on its attributes instead.",
                 )
+        reached = self.inputs.outside.reached
+        if id(self.value) in reached:
+            with located(reached[id(self.value)]):
+                refuse(
+                    f"the function of this `host_call` can reach `{self.label}`, but changes to "
+                    "that show only when the compiled function returns",
+                    "Pass it the values that it needs as arguments.",
+                )
+        if reached:
+            self.guard("call", functools.partial(_is_among, frozenset(reached)), False)
+
+
+def _is_among(ids: frozenset[int], value: object) -> bool:
+    return id(value) in ids
 
 
 class Outside:
@@ -181,11 +202,14 @@ class Outside:
         The ``objects`` of a `_runtime.Specialization`.
     opened
         For each that can be changed, what stands for it, and what that held at first.
+    reached
+        By id, the objects that Python may look at during the call, and the `host_call` that may.
     """
 
     def __init__(self, inputs: Inputs) -> None:
         self.plan: list[tuple[str, object, object, type, int | None]] = []
         self.opened: list[tuple[Found, Any, Any]] = []
+        self.reached: dict[int, Location] = {}
         self.has_loose_lists = False
         self._inputs = inputs
         self._first: dict[int, Found] = {}
