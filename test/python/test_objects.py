@@ -330,6 +330,54 @@ def test_a_growing_list_is_read():
 
 
 @on_host
+def test_a_growing_list_of_tuples_is_read():
+    def record(rows, a):
+        for x in a:
+            rows.append((len(rows), x + rows[-1][1] if rows else x))
+        return np.array(rows), rows[0]
+
+    compiled = counted(record)
+    assert_behaves(compiled, [], sample(3), calls=4)
+    assert compiled.compilations == 2
+    assert_refused("leave reading it to the caller", compiled, [(0, 1.0), (1, 2.0, 3.0)], sample(3))
+
+
+@on_host
+def test_super_sees_a_method_that_a_class_between_gains():
+    class Middle(Body):
+        pass
+
+    class Last(Middle):
+        def half(self, x):
+            return super().half(x) + 1
+
+    compiled = dpjit(lambda body: body.half(3.0))
+    assert compiled(Last()) == 2.5
+    Middle.half = lambda self, x: -x
+    assert compiled(Last()) == -2.0
+
+
+@on_host
+def test_what_python_would_convert_is_refused():
+    class Two:
+        def __index__(self):
+            return 2
+
+        def __round__(self):
+            return 2
+
+    for use in (
+        lambda two, a: float(two),
+        lambda two, a: round(two),
+        lambda two, a: a[two],
+        lambda two, a: a[:two],
+        lambda two, a: [1] * two,
+    ):
+        assert_refused("converting a Two by its", use, Two(), sample(3))
+    assert_refused("this operator is not supported", lambda two, a: two == a, Two(), sample(3))
+
+
+@on_host
 def test_attributes_are_compiled_in_where_they_must_be():
     def reduce(self, a):
         self.t += 0.5

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._host_calls import is_named_tuple
 from . import integers
 from .builder import Bit, active, inside
-from .columns import Layout, Numbers
+from .columns import Layout, Numbers, Records
 from .integers import Int
 from .iteration import Items, items_of, visit_each
 from .lessons import start_again
@@ -74,7 +76,7 @@ class UnreadList(RunTimeList):
 
 
 class LoadedList(RunTimeList):
-    """A list of numbers. Each call is given them as an array, unless they are ``items``."""
+    """Numbers, or tuples of them. Each call is given them in arrays, unless they are ``items``."""
 
     def __init__(self, found: Found, items: list[Any] | None = None) -> None:
         self.found = found
@@ -88,12 +90,19 @@ class LoadedList(RunTimeList):
         if not found.value:
             found.guard("length", None, 0)
             return Contents()
-        classes = frozenset(map(type, found.value))
-        storage = found.computed(functools.partial(_as_array, classes), places=False)
         self._first_count = integers.maximum(found.length(), 0)
-        dtype = np.dtype(np.result_type(*classes))
+        if not _is_row(first := found.value[0]):
+            return Contents(self._first_count, *self._load_column(list))
+        kind, width = type(first), len(first)
+        columns = (functools.partial(_column, kind, width, k) for k in range(width))
+        layouts, storage = zip(*map(self._load_column, columns), strict=True)
+        return Contents(self._first_count, Records(kind, layouts), storage)
+
+    def _load_column(self, take: Callable[[list[Any]], list[Any]]) -> tuple[Numbers, Any]:
+        classes = frozenset(map(type, take(self.found.value)))
+        storage = self.found.computed(functools.partial(_as_array, classes, take), places=False)
         python = all(python_type(kind()) for kind in classes)
-        return Contents(self._first_count, Numbers(dtype, python), storage)
+        return Numbers(np.dtype(np.result_type(*classes)), python), storage
 
     def _fill(self, items: list[Any]) -> Contents:
         self._first_count = len(items)
@@ -119,13 +128,29 @@ class LoadedList(RunTimeList):
 
 
 def can_load(items: list[Any]) -> bool:
-    """Whether a list holds numbers of one type, which the call's device can read in an array."""
+    """Whether a list holds numbers or tuples of one type, which the device can read in arrays."""
     if not items:
         return True
-    classes = set(map(type, items))
     if active().target.gpu or active().options.default_float != "float64":
         return False
-    if len(classes) > 1:
+    if not _is_row(first := items[0]):
+        return _are_alike(items)
+    return all(_are_alike(_column(type(first), len(first), k, items)) for k in range(len(first)))
+
+
+def _is_row(item: object) -> bool:
+    return (type(item) is tuple or is_named_tuple(item)) and bool(item)
+
+
+def _column(kind: type, width: int, position: int, rows: list[Any]) -> list[Any]:
+    """Give nothing unless all rows are of this class and width."""
+    alike = all(type(row) is kind and len(row) == width for row in rows)
+    return [row[position] for row in rows] if alike else []
+
+
+def _are_alike(items: Sequence[Any]) -> bool:
+    classes = set(map(type, items))
+    if len(classes) != 1:
         return classes == {float, np.float64}
     [kind] = classes
     if kind is int:
@@ -134,8 +159,8 @@ def can_load(items: list[Any]) -> bool:
     return kind in (bool, float, complex) or (is_numpy and is_supported(np.dtype(kind)))
 
 
-def _as_array(classes: frozenset[type], items: list[Any]) -> Any:
+def _as_array(classes: frozenset[type], take: Callable[[Any], list[Any]], whole: list[Any]) -> Any:
     """Give None, which the compiled code does not take, for a list of other numbers."""
-    if set(map(type, items)) != classes:
+    if set(map(type, items := take(whole))) != classes:
         return None
     return np.array([*items, *_SPARE_ROOM], np.result_type(*classes))

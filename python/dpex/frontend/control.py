@@ -106,10 +106,13 @@ class _Join:
             form = form_of(column, changed)
         except MismatchError as error:
             if not isinstance(place, Cell):
+                remedy = "Fill an array instead."
+                if isinstance(place, list) and active().store.is_from_outside(place):
+                    remedy += " To append to the caller's list, leave reading it to the caller."
                 request_value(
                     condition,
                     f"the structure of a {type(place).__name__} depends on run-time control flow",
-                    "Fill an array instead.",
+                    remedy,
                 )
             other = "another one" if error.first == error.second else error.second
             message = f"{place.label} is {error.first} on one path, and {other} on another"

@@ -54,6 +54,7 @@ from .values import (
     as_number,
     class_of,
     definite,
+    refuse_conversion,
     static,
     truth,
     type_name,
@@ -157,7 +158,9 @@ def _round(number: Any, ndigits: Any = None) -> Any:
     if is_plain(number) and is_plain(ndigits):
         with errors_at_run_time():
             return round(number, ndigits)
-    if not is_number(number := definite(number)) or dtype_of(number).kind == "c":
+    if not is_number(number := definite(number)) and not isinstance(number, Array):
+        refuse_conversion(number, "__round__")
+    if not is_number(number) or dtype_of(number).kind == "c":
         fail(TypeError, "type {} doesn't define __round__ method", type_name(number))
     if ndigits is None:
         return to_int(np.rint(number) if dtype_of(number).kind == "f" else number)

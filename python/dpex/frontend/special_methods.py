@@ -11,7 +11,7 @@ from .control import branch
 from .instances import Instance, KeyedDict
 from .scalars import as_python, boolean, is_number, python_type
 from .state import Partial
-from .values import class_of, describe, static, truth, type_name
+from .values import class_of, describe, refuse_conversion, static, truth, type_name
 
 _MIRRORED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le", "eq": "eq", "ne": "ne"}
 # With any of these, NumPy does not simply leave an operation to the object.
@@ -38,7 +38,7 @@ def _as_numpy_passes_it(left: Any, right: Instance) -> Any:
     if not is_number(left) or any(hasattr(kind, name) for name in _SEEN_BY_NUMPY):
         refuse(
             f"this operator is not supported for {describe(left)} and {describe(right)}",
-            "Put the object on the left, or give its class `__array_ufunc__ = None`.",
+            "Put the object on the left, with a method for it, or set its `__array_ufunc__ = None`.",
         )
     return left if python_type(left) else as_python(left)
 
@@ -63,6 +63,8 @@ def operate(function: Callable[..., Any], operands: Sequence[Any], *, in_place: 
     for attempt in [(left, f"i{name}", right)] * in_place + attempts:
         if (result := _try(*attempt)) is not NotImplemented:
             return result
+    if not isinstance(right, Instance) and isinstance(left, Instance):
+        _as_numpy_passes_it(right, left)  # NumPy's turn would come next
     if name in ("eq", "ne"):
         from .membership import identical  # which is built on the operators
 
@@ -70,6 +72,9 @@ def operate(function: Callable[..., Any], operands: Sequence[Any], *, in_place: 
         return boolean(same if name == "eq" else negate(same))
     if in_place and class_of(left) is list:
         refuse(f"extending a list by {describe(right)} is not supported")
+    if name == "mul" and any(isinstance(x, list | tuple) for x in operands):
+        for x in operands:
+            refuse_conversion(x, "__index__")
     message = "unsupported operand type(s) for {}: '{}' and '{}'"
     fail(TypeError, message, name, type_name(left), type_name(right))
 

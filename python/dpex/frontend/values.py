@@ -185,6 +185,13 @@ def is_none(x: Any) -> Bit:
     return negate(x.present) if isinstance(x, Partial) else x is None
 
 
+def refuse_conversion(x: Any, *methods: str) -> None:
+    """Refuse what is no number here, but which Python would convert by one of these methods."""
+    for method in methods:
+        if hasattr(class_of(x), method):
+            refuse(f"converting {describe(x)} by its `{method}` is not supported", "Use a number.")
+
+
 def as_number(x: Any) -> Any:
     """Give a number, or the element of a 0-d array."""
     if isinstance(x, Array):
@@ -192,6 +199,8 @@ def as_number(x: Any) -> Any:
             fail(TypeError, "only 0-dimensional arrays can be converted to Python scalars")
         return x.load(())
     if not is_number(x):
+        refuse_conversion(x, "__float__", "__int__", "__complex__", "__index__")
+        refuse_conversion(x, "__floor__", "__ceil__", "__trunc__")
         fail(TypeError, "must be real number, not {}", type_name(x))
     return x
 
@@ -200,7 +209,10 @@ def is_index(x: Any) -> bool:
     """Whether a value has ``__index__``."""
     if isinstance(x, Array):
         return x.ndim == 0 and x.dtype.kind in "iu"
-    return python_type(x) is bool or (is_number(x) and dtype_of(x).kind in "iu")
+    if not is_number(x):
+        refuse_conversion(x, "__index__")
+        return False
+    return python_type(x) is bool or dtype_of(x).kind in "iu"
 
 
 def as_index(x: Any) -> Int:
