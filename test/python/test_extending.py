@@ -192,5 +192,8 @@ def test_numbas_signatures_are_kept(only_on_host):
     assert_raises_like_numpy(TypeError, "No matching definition", f, np.int8([5]), np.int8([5]))
     typed = numba.njit(locals={"x": numba.float32})(lambda x: x)
     assert_refused("Numba's `locals`", lambda: typed(1.0))
+    power = numba.njit(lambda base, exponent: base**exponent)
+    assert dpex.dpjit(lambda n: power(n, 3) + power(2, n))(5) == 157
+    assert_refused("negative power", lambda n: power(n, -1), 5)
     drawing = numba.njit(lambda: np.random.rand())  # noqa: NPY002
     assert_refused("Numba gives it a stream of its own", lambda: drawing())

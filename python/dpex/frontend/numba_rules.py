@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .arrays import Array
-from .checks import check_number
+from .checks import check_number, refuse_unless
 from .scalars import INT64, UINT64, cast, dtype_of, is_number, nonzero, python_type
 
 _DIVISIONS = operator.truediv, operator.floordiv, operator.mod, divmod
@@ -66,6 +66,9 @@ def operands_of(function: Callable[..., Any], operands: Sequence[Any], in_place:
     if not all(map(is_number, operands)):
         return ufunc_operands(operands, in_place=in_place)
     kinds = [dtype_of(x).kind for x in operands]
+    if function is operator.pow and kinds[0] in "biu" and kinds[1] == "i":
+        message = "Numba cuts an integer's negative power to an integer, which is not supported"
+        refuse_unless(nonzero(cast(operands[1], INT64) >= 0), message, "Make the base a float.")
     if all(map(python_type, operands)):
         is_quiet = function in _DIVISIONS and not rules.checks_division
         if not (is_quiet or (function is operator.pow and "f" in kinds)):
