@@ -292,6 +292,14 @@ def test_parallel_code_is_shown_the_remedy():
         dpex.call_kernel(in_kernel, dpex.Range(4), rng, a)
 
 
+@pytest.mark.usefixtures("only_on_host")
+def test_host_call_takes_a_generators_method():
+    def between(rng):
+        return rng.random(), dpex.host_call(rng.bytes, 5), rng.random()
+
+    assert_draws_like_numpy(dpjit(between), np.random.default_rng(0))
+
+
 def test_what_is_refused():
     class Own(np.random.Generator):
         pass

@@ -138,11 +138,11 @@ def can_load(items: list[Any]) -> bool:
     return all(_are_alike(_column(type(first), len(first), k, items)) for k in range(len(first)))
 
 
-def _is_row(item: object) -> bool:
+def _is_row(item: Any) -> bool:
     return (type(item) is tuple or is_named_tuple(item)) and bool(item)
 
 
-def _column(kind: type, width: int, position: int, rows: list[Any]) -> list[Any]:
+def _column(kind: Any, width: int, position: int, rows: list[Any]) -> list[Any]:
     """Give nothing unless all rows are of this class and width."""
     alike = all(type(row) is kind and len(row) == width for row in rows)
     return [row[position] for row in rows] if alike else []

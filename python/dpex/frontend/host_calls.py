@@ -93,6 +93,8 @@ class _Packer:
             return lambda operands: operands.read(recipe)
         if isinstance(x, Handle):
             return _calling(object_at, self.add(x.address))
+        if isinstance(x, Method) and isinstance(x.receiver, Handle):
+            return _calling(getattr, self.add(x.receiver), _constant(x.function.name))
         if isinstance(x, slice):
             return _calling(slice, *map(self.add, (x.start, x.stop, x.step)))
         if isinstance(x, Closure):

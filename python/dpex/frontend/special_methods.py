@@ -38,7 +38,7 @@ def _as_numpy_passes_it(left: Any, right: Instance) -> Any:
     if not is_number(left) or any(hasattr(kind, name) for name in _SEEN_BY_NUMPY):
         refuse(
             f"this operator is not supported for {describe(left)} and {describe(right)}",
-            "Put the object on the left, with a method for it, or set its `__array_ufunc__ = None`.",
+            "Put the object and its method on the left, or set its `__array_ufunc__ = None`.",
         )
     return left if python_type(left) else as_python(left)
 

@@ -49,9 +49,8 @@ class Unbound:
         owner = class_of(generator).__name__
         if not isinstance(generator, Handle):
             refuse(f"drawing from {describe(generator)} is not supported", "Use NumPy's own class.")
-        known = numpy_methods.supported(generator.kind)
-        if self.name not in known:
-            remedy = table.nearest(self.name, known) or "Use it outside the function."
+        if self.name not in numpy_methods.supported(generator.kind):
+            remedy = "Call it outside the function, or in `dpex.host_call`."
             refuse(f"`numpy.random.{owner}.{self.name}` is not supported", remedy)
         _require_usable()
         method = numpy_methods.method(generator, frame.scope.inputs, self.name)
