@@ -6,6 +6,9 @@
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/Workload.h"
 
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
 namespace dpex {
 #define GEN_PASS_DEF_TILESTEPS
 #include "compiler/transforms/Passes.h.inc"
@@ -165,8 +168,8 @@ void Tiler::buildRounds() {
 static bool isTimeLoop(scf::ForOp loop) {
   Effects effects(loop);
   auto maps = loop.getBody()->getOps<array::MapOp>();
-  return !maps.empty() && loop.getNumResults() == 0 && matchPattern(loop.getStep(), m_One()) &&
-         !effects.isOpaque && !effects.isUnbounded && !loop->hasAttr(notes::general) &&
+  return !maps.empty() && matchPattern(loop.getStep(), m_One()) && !effects.isOpaque &&
+         !effects.isUnbounded && !loop->hasAttr(notes::general) &&
          !contains<array::UpdateOp>(loop) && llvm::none_of(maps, [](array::MapOp map) {
            return map.getOrdered() || map.getGroupSize() || containsLoop(map) ||
                   contains<array::AllocOp>(map);
@@ -221,7 +224,8 @@ static void splitEdges(scf::ForOp loop) {
       splitByStores(map);
 }
 
-static void tile(scf::ForOp loop, bool always) {
+/// Returns the branch that chooses the tiles, or null.
+static scf::IfOp tile(scf::ForOp loop, bool always) {
   splitEdges(loop);
   Assumptions assumptions(loop, Assumptions::Reach::Checks);
   auto isSettled = [&](Operation *op) { return assumptions.settles(op); };
@@ -230,13 +234,66 @@ static void tile(scf::ForOp loop, bool always) {
   std::optional<Stages> found =
       assumptions.mayFail(loop) ? std::nullopt : Stages::find(symbolic, loop, isSettled);
   if (!found || !spreadsOverRows(*found))
-    return;
+    return nullptr;
   notes::addFinding(loop, "if it is large, bands of rows take several steps at a time");
   Tiler tiler(loop, *found);
   Value pays = tiler.buildPlan(symbolic, always);
   scf::IfOp branch = assumptions.buildVersions(/*always=*/true);
   requireAlso(branch, pays);
   tiler.buildRounds();
+  return branch;
+}
+
+/// Whether two steps bring all that `loop` carries back to its place, as with `u, v = v, u`.
+static bool onlySwaps(scf::ForOp loop) {
+  auto getSource = [&](Value carried) -> Value {
+    auto argument = dyn_cast_if_present<BlockArgument>(carried);
+    OpOperand *next = argument ? loop.getTiedLoopYieldedValue(argument) : nullptr;
+    auto extent = next ? next->get().getDefiningOp<array::ExtentOp>() : nullptr;
+    if (extent)
+      return extent.getValue();
+    return next ? next->get() : Value();
+  };
+  return llvm::all_of(loop.getRegionIterArgs(),
+                      [&](Value carried) { return getSource(getSource(carried)) == carried; });
+}
+
+/// Tiles the steps in pairs, which carry nothing. `loop` is left with the steps that they do not
+/// take.
+static void tileInPairs(scf::ForOp loop, bool always) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value start = loop.getLowerBound(), two = constant(builder, 2);
+  Value count = builder.createOrFold<arith::DivUIOp>(buildTripCount(builder, loop), two);
+  Value end = builder.createOrFold<arith::AddIOp>(multiply(builder, count, two), start);
+  scf::ForOp pairs = startFor(builder, count);
+  Value step =
+      builder.createOrFold<arith::AddIOp>(multiply(builder, pairs.getInductionVar(), two), start);
+  SmallVector<Value> carried(loop.getInitArgs());
+  for (int64_t half : {0, 1}) {
+    IRMapping mapping;
+    mapping.map(loop.getRegionIterArgs(), carried);
+    mapping.map(loop.getInductionVar(),
+                builder.createOrFold<arith::AddIOp>(step, constant(builder, half)));
+    carried = cloneBody(builder, *loop.getBody(), mapping);
+  }
+  // The overlap query needs the two halves to use the same views.
+  for (array::ExtentOp extent : llvm::make_early_inc_range(pairs.getOps<array::ExtentOp>()))
+    if (!isDefinedInside(extent.getValue(), pairs)) {
+      extent.replaceAllUsesWith(extent.getValue());
+      extent.erase();
+    }
+  pairs.walk([](array::MapOp map) { hoistInvariants(map); });
+  IRRewriter rewriter(builder);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, pairs);
+  hoistInvariants(pairs);
+
+  scf::IfOp branch = tile(pairs, always);
+  if (!branch)
+    return pairs.erase();
+  branch.elseBlock()->front().erase();
+  builder.setInsertionPoint(loop);
+  loop.setLowerBound(builder.createOrFold<arith::SelectOp>(branch.getCondition(), end, start));
 }
 
 namespace {
@@ -252,8 +309,12 @@ struct TileStepsPass : dpex::impl::TileStepsBase<TileStepsPass> {
         loops.push_back(loop);
       return WalkResult::advance();
     });
-    for (scf::ForOp loop : loops)
-      tile(loop, always);
+    for (scf::ForOp loop : loops) {
+      if (loop.getNumResults() == 0)
+        tile(loop, always);
+      else if (onlySwaps(loop))
+        tileInPairs(loop, always);
+    }
   }
 };
 } // namespace

@@ -18,8 +18,8 @@ static void versionInside(Operation *op) {
       auto map = dyn_cast<array::MapOp>(inner);
       if (map ? map.getCold() : inner->hasAttr(notes::general))
         continue;
-      bool versioned = map ? !contains<kernel::NoteInlineOp, kernel::LaunchOp>(inner)
-                           : isa<scf::ForOp>(inner) && !containsLoop(inner);
+      bool versioned = (map || (isa<scf::ForOp>(inner) && !containsLoop(inner))) &&
+                       !contains<kernel::NoteInlineOp, kernel::LaunchOp>(inner);
       // Items might choose different versions, and so different barriers.
       if (versioned && !kernel::holdsBarrier(inner))
         if (scf::IfOp branch = Assumptions(inner, Assumptions::Reach::Indices).buildVersions())

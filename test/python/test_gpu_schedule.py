@@ -209,3 +209,13 @@ def test_host_reads_only_the_condition_that_it_branches_on():
     assert tests > 2
     # The one more is the copy of the argument.
     assert len(profile.transfers) <= tests + 1
+
+
+def test_host_loop_with_checks_around_a_serial_kernel():
+    def swap(a, b, c, k):
+        for i in range(k, 4):
+            c[0] += c[i]
+            a, b = b, a
+        return a
+
+    assert_matches_numpy(swap, sample(5), sample(7, seed=1), sample(4), 1)

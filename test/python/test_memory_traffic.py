@@ -66,9 +66,21 @@ def leapfrog(e, h, steps):
         e[0] = e[1] * 0.5
 
 
+def swapping(u, v, steps):
+    for step in range(steps):
+        v[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]) + step
+        u, v = v, u
+    u[0] = 1
+
+
 @pytest.mark.parametrize(
     ("function", "shape", "order"),
-    [(relax, (301, 203), "C"), (relax, (203, 301), "F"), (leapfrog, (30_011,), "C")],
+    [
+        (swapping, (301, 203), "C"),
+        (relax, (301, 203), "C"),
+        (relax, (203, 301), "F"),
+        (leapfrog, (30_011,), "C"),
+    ],
 )
 def test_time_steps_are_fused_by_tiles_and_give_the_same_bits(
     function, shape, order, mode, cpu_schedule

@@ -1,4 +1,4 @@
-"""Loops that users did not mark: which of them run in parallel, and that none changes its answer."""
+"""Loops that users did not mark: which run in parallel, and that none changes its answer."""
 
 import signal
 

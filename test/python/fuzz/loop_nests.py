@@ -108,13 +108,15 @@ def _time_steps(choose):
             body.append(f"old = {target}.copy()")
             source = "old"
         if kind < 5:
-            terms = _combined(choose, lambda: part(choose.pick([source] * 6 + [target])))  # noqa: B023
+            terms = _combined(choose, lambda: part(choose.pick([source] * 6 + [target])))
             body.append(f"{part(target)} {choose.pick(['=', '-='])} {terms}")
             continue
         edge, inside = choose.pick([(0, 1), (-1, -2), (0, -2), ("k", "k + 1")])
         across = "" if is_line or choose.one_in(2) else ":, "
         value = choose.pick([f"{target}[{across}{inside}]", "t"])
         body.append(f"{target}[{across}{edge}] = {value}")
+    if choose.one_in(3):
+        body.append("{0}, {1} = {1}, {0}".format(*names))
     ending = ["u += w"] if is_line else []
     return [*setup, f"for t in range(k, {choose.between(2, 14)}):", *_indented(body), *ending]
 
