@@ -122,6 +122,16 @@ def test_numbers_and_arrays_without_axes():
         assert_matches_numpy(many, a)
 
 
+def test_arrays_that_are_known_to_be_empty():
+    def many(a):
+        none, rows = np.ones(0), np.ones((0, 3))
+        rolled = np.roll(none, 1), np.roll(rows, (1, 2), (0, 1)), np.roll(a[:0], -3)
+        wrapped = np.take(none, np.zeros(0, int), mode="wrap"), np.pad(none, 0, "wrap")
+        return rolled, wrapped, np.resize(none, 1), np.tile(none, 2), a + 1
+
+    assert_matches_numpy(many, sample(5))
+
+
 def test_results_have_numpys_layouts():
     def strides(a):
         made = np.hstack([a, a]), np.roll(a, 1, 0), np.pad(a, 1), np.array(a), np.tile(a, 2)

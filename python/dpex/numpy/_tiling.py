@@ -78,7 +78,9 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Array:
     for k in range(count):
         along = axes[k % len(axes)]
         totals[along] = totals.get(along, 0) + shifts[k % len(shifts)]
-    distances: dict[int, Int] = {k: total % a.shape[k] for k, total in totals.items()}
+    distances: dict[int, Int] = {
+        k: total % integers.maximum(a.shape[k], 1) for k, total in totals.items()
+    }
 
     def source(k: int, index: Int) -> Int:
         if k not in distances:
