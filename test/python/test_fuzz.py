@@ -14,6 +14,7 @@ def test_random_programs_match_numpy(request, capsys):
         script = next(campaign.faults(count, seed, other_modes()), None)
     if script:
         pytest.fail(f"after {campaign.counts['compared']} programs:\n\n{script}", pytrace=False)
+    assert campaign.exit_codes() == {0}
     with capsys.disabled():
         print(f" seed {seed}: {dict(campaign.counts)}", end=" ")
     # The generator has gone wrong if many programs test nothing.

@@ -83,6 +83,7 @@ class Campaign:
         self.counts = collections.Counter()
         self._prepare = prepare
         self._pool = None
+        self._workers = set()
 
     def __enter__(self):
         return self
@@ -91,12 +92,18 @@ class Campaign:
         if self._pool:
             self._pool.shutdown()
 
+    def exit_codes(self):
+        """Give those of the processes, after the end. The strict driver reports a leak by them."""
+        return {worker.exitcode for worker in self._workers}
+
     def _compare(self, source, mode):
         self._pool = self._pool or ProcessPoolExecutor(
             1, multiprocessing.get_context("spawn"), self._prepare, max_tasks_per_child=1000
         )
         try:
-            return self._pool.submit(compare, source, mode).result()
+            outcome = self._pool.submit(compare, source, mode)
+            self._workers.update(multiprocessing.active_children())
+            return outcome.result()
         except BrokenProcessPool:
             self._pool = None
             return Fault("crash", "The process crashed or hung.", mode), None
