@@ -9,6 +9,9 @@ import textwrap
 import pytest
 
 import dpex
+import strict
+
+GPUS = ["level_zero:gpu:0"] * strict.is_requested()
 
 
 def run_python(tmp_path, source, **variables):
@@ -27,7 +30,8 @@ def run_python(tmp_path, source, **variables):
 
 def test_both_drivers_come_before_the_host():
     platforms = ["Intel"] * (platform.machine() == "x86_64") + ["Portable Computing Language"]
-    *drivers, host = dpex.devices()
+    assert [d.spec for d in dpex.devices()[: len(GPUS)]] == GPUS
+    *drivers, host = dpex.devices()[len(GPUS) :]
     assert [d.spec for d in drivers] == [f"opencl:cpu:{k}" for k in range(len(platforms))]
     assert all(d.platform.startswith(name) for d, name in zip(drivers, platforms, strict=True))
     assert (host.spec, host.backend) == ("host", "host")
@@ -42,12 +46,12 @@ def test_a_device_describes_itself(place):
     assert place.compute_units >= 1
     assert place.memory_bytes > 2**20
     assert place.has_float64
-    assert place.host_accessible
+    assert place.host_accessible == (place.spec not in GPUS)
 
 
 @pytest.mark.parametrize("spec", ["cpu", "opencl", "opencl:cpu", "opencl:0", "cpu:0"])
 def test_a_partial_spec_gives_the_best_match(spec):
-    assert dpex.device(spec) == dpex.devices()[0]
+    assert dpex.device(spec) == dpex.devices()[len(GPUS)]
 
 
 @pytest.mark.parametrize("spec", ["opencl:gpu", "opencl:cpu:9", "quantum", ""])

@@ -260,7 +260,7 @@ class TestResults:
         [True, -(2**63), 0.1, np.True_, np.int8(-3), np.uint64(2**64 - 1), np.float32(0.1)],
         ids=repr,
     )
-    def test_a_scalar_keeps_its_type(self, value):
+    def test_a_scalar_keeps_its_type(self, on_host, value):
         result = dpex.dpjit(identity)(value)
         assert (type(result), result) == (type(value), value)
 
@@ -321,7 +321,17 @@ class TestErrors:
         with pytest.raises(ValueError, match="array is too big"):
             f(2**40)
 
-    @pytest.mark.parametrize("whole", [True, False], ids=["arrays", "scalars"])
+    # On a GPU the loop over scalars is one kernel, which nothing can interrupt.
+    @pytest.mark.parametrize(
+        ("place", "whole"),
+        [pytest.param(d, True, id=f"{d.spec}-arrays") for d in dpex.devices()]
+        + [
+            pytest.param(d, False, id=f"{d.spec}-scalars")
+            for d in dpex.devices()
+            if d.host_accessible
+        ],
+        indirect=["place"],
+    )
     def test_a_long_loop_can_be_interrupted(self, place, whole):
         @dpex.dpjit
         def f(a, steps):
@@ -332,7 +342,6 @@ class TestErrors:
                     a[0] = np.sin(a[0])
 
         if not whole:
-            # On a GPU this loop is one kernel, which nothing can interrupt.
             _runtime.override_settings(device=place, offload_always=True, gpu_schedule=False)
         a = np.ones(1000)
         f(a, 1)

@@ -47,17 +47,25 @@ def test_map_is_spread_over_groups_with_narrow_indices():
     assert b"OpUDiv %uint " in text
 
 
-def test_indices_are_wide_where_a_view_spans_more_than_31_bits(tmp_path):
+def test_indices_are_wide_where_a_view_spans_more_than_31_bits(on_gpu, tmp_path):
     def corners(a):
         a[:, 1:] = a[:, :1] + 1
 
-    # The file is sparse, so only the pages that are touched exist.
-    whole = np.memmap(tmp_path / "sparse", np.int8, "w+", shape=(3, 2**31 + 8))
-    a = np.asarray(whole)[:, :3]
-    a[:, 0] = 10, 20, 30
+    @dpjit
+    def start(whole):
+        whole[:, 0] = np.arange(10, 40, 10)
+        return whole[:, :3]
+
+    # Only the pages that are touched exist, so long as nothing copies the whole.
+    shape = 3, 2**31 + 8
+    if on_gpu.device.host_accessible:
+        a = start(np.asarray(np.memmap(tmp_path / "sparse", np.int8, "w+", shape=shape)))
+    else:
+        allocate = dpjit(lambda like: np.empty_like(like, shape=shape))
+        a = start(allocate(dpex.asarray(np.zeros(1, np.int8), device=on_gpu.device)))
     with dpex.profile() as profile:
         dpjit(corners)(a)
-    assert a.tolist() == [[10, 11, 11], [20, 21, 21], [30, 31, 31]]
+    assert dpex.asnumpy(a).tolist() == [[10, 11, 11], [20, 21, 21], [30, 31, 31]]
     assert all(launch.name.endswith("_wide") for launch in profile.launches)
     assert profile.launches
 

@@ -292,12 +292,12 @@ def test_calls_that_cannot_be_compiled_are_refused(tmp_path):
         module.f(np.ones((2, 3), int).T)
 
 
-def test_loading_again_gives_the_new_code(tmp_path):
+def test_loading_again_gives_the_new_code(tmp_path, only_on_host):
     old, new = (build(tmp_path, f"f = dpjit('(int64)')(lambda n: n + {k})")[0] for k in (1, 2))
     assert (old.f(0), new.f(0)) == (1, 2)
 
 
-def test_an_object_file_links_into_a_module(tmp_path):
+def test_an_object_file_links_into_a_module(tmp_path, only_on_host):
     source = "f = dpjit('(float64)')(lambda x: np.sin(x))"
     build(tmp_path, source)
     run(DPEXC, tmp_path / "source.py", "--emit=object", "-o", tmp_path / "f.o")

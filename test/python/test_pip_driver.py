@@ -51,7 +51,9 @@ def prefix(tmp_path_factory):
 
 def told_to_loader(prefix, **variables):
     """Give OCL_ICD_FILENAMES as the loader saw it, at each of its calls."""
-    others = {k: v for k, v in os.environ.items() if not k.startswith(("OCL_", "ONEAPI_", "DPEX_"))}
+    # ZE_ may name the strict driver, which would bring the real OpenCL loader into the process.
+    settings = "OCL_", "ONEAPI_", "DPEX_", "ZE_"
+    others = {k: v for k, v in os.environ.items() if not k.startswith(settings)}
     packages = prefix / "lib/python3.12/site-packages"
     return subprocess.check_output(
         [sys.executable, "-c", "import dpex; dpex.devices()"],

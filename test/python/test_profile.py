@@ -92,6 +92,7 @@ def test_small_work_runs_inline(place):
     with dpex.profile() as p:
         double(np.ones(4))
     (kernel,) = p.inlined
-    assert (kernel.device, kernel.seconds) == (place, None)
+    assert kernel.device == (place if place.host_accessible else dpex.device("cpu"))
+    assert kernel.seconds is None
     assert (kernel.groups, kernel.group_size) == (0, 0)
     assert p.launches == []

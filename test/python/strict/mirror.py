@@ -4,6 +4,7 @@ The arguments' whole allocations go to the device, so that views keep their stri
 before, and come back afterwards. This happens while all is offloaded to a `level_zero` device.
 """
 
+import contextvars
 import ctypes
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ _BYTE = np.dtype(np.uint8)
 
 # A profile sees only its own thread, so tests do not see the copies that this one makes.
 _aside = ThreadPoolExecutor(1)
+_is_mirrored = contextvars.ContextVar("is_mirrored", default=False)
 
 
 def _map_leaves(function, value):
@@ -156,7 +158,7 @@ def _mirroring_device():
 
 
 def _fetch_scalar(value):
-    if isinstance(value, dpex.ndarray) and _mirroring_device():
+    if isinstance(value, dpex.ndarray) and _is_mirrored.get():
         return _aside.submit(dpex.asnumpy, value).result()[()]
     return value
 
@@ -171,15 +173,18 @@ def _fetch_scalars(tree):
 
 
 def _call(function, *args, **kwargs):
-    device, leaves = _mirroring_device(), _list_leaves((args, kwargs))
+    device = _mirroring_device()
+    leaves = _list_leaves((args, kwargs)) if device else []
     if not device or any(isinstance(leaf, dpex.ndarray) for leaf in leaves):
         return _runtime.Dispatcher.__call__(function, *args, **kwargs)
     mirror = _aside.submit(_Mirror, list(filter(_can_mirror, leaves)), device).result()
+    token = _is_mirrored.set(True)
     try:
         with dpex.profile() as profile:
             args, kwargs = mirror.to_device((args, kwargs))
             result = _runtime.Dispatcher.__call__(function, *args, **kwargs)
     finally:
+        _is_mirrored.reset(token)
         _aside.submit(mirror.copy_back).result()
     assert all(launch.device is device for launch in profile.launches), "a kernel ran elsewhere"
     return _aside.submit(mirror.to_host, result).result()

@@ -165,7 +165,9 @@ def nan_cumulative(a):
 
 @case("numpy.cumulative_sum", "numpy.cumulative_prod", arguments=lambda: (matrix(),))
 def cumulative(a):
-    return np.cumulative_sum(a, axis=1, include_initial=True), np.cumulative_prod(a[0])
+    # A GPU adds in another order, which shows where terms cancel, unless every sum is exact.
+    exact = np.rint(a * 2**30)
+    return np.cumulative_sum(exact, axis=1, include_initial=True), np.cumulative_prod(a[0])
 
 
 @case("ufunc.accumulate", arguments=lambda: (sample(LONG), matrix()))
