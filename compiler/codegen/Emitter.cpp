@@ -144,7 +144,14 @@ void Emitter::emit(scf::WhileOp loop) {
 }
 
 llvm::Value *Emitter::emitElementAddress(Value base, Value offset, Type type) {
-  return builder.CreateGEP(convert(getElementTypeOrSelf(type)), get(base), get(offset));
+  llvm::Type *element = convert(getElementTypeOrSelf(type));
+  // Intel's CPU driver mixes up the private arrays of items, unless they are indexed as arrays.
+  if (auto *variable = dyn_cast<llvm::AllocaInst>(get(base))) {
+    auto *array = dyn_cast<llvm::ArrayType>(variable->getAllocatedType());
+    if (array && array->getElementType() == element)
+      return builder.CreateGEP(array, variable, {builder.getInt64(0), get(offset)});
+  }
+  return builder.CreateGEP(element, get(base), get(offset));
 }
 
 static llvm::Align getAlignment(Type type) {
