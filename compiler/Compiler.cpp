@@ -66,7 +66,10 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
   emitDescriptor(program, entry);
   LogicalResult translated = success();
   auto awaitImage = [&] {
-    if (spirv.valid() && succeeded(translated = take(loc, spirv.get(), artifact.spirv)))
+    if (!spirv.valid())
+      return;
+    translated = take(loc, spirv.get(), artifact.spirv);
+    if (succeeded(translated))
       embedImage(host, artifact.spirv);
   };
   if (failed(verifyModule(loc, host)) ||
