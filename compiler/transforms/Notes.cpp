@@ -26,7 +26,10 @@ void dpex::notes::addFinding(Operation *loop, const Twine &finding) {
   SmallVector<Attribute> findings;
   if (auto earlier = function->getAttrOfType<ArrayAttr>(loops))
     llvm::append_range(findings, earlier);
-  findings.push_back(builder.getFusedLoc(loop->getLoc(), builder.getStringAttr(finding)));
+  // An unrolled loop has many copies.
+  Attribute entry = builder.getFusedLoc(loop->getLoc(), builder.getStringAttr(finding));
+  if (!llvm::is_contained(findings, entry))
+    findings.push_back(entry);
   function->setAttr(loops, builder.getArrayAttr(findings));
 }
 

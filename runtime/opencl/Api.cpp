@@ -13,6 +13,10 @@ namespace {
 Api load() {
   // PoCL 7.1 repeats a load after a barrier instead of keeping its value, which may have changed.
   setenv("POCL_PREGION_VALUE_REMAT", "0", /*overwrite=*/0);
+  // It may also run a loop twice when it moves the loop over items inside, and its default way of
+  // compiling barriers gives wrong scans.
+  setenv("POCL_FORCE_PARALLEL_OUTER_LOOP", "0", /*overwrite=*/0);
+  setenv("POCL_WORK_GROUP_METHOD", "cbs", /*overwrite=*/0);
   PipDriver pipDriver;
   Loader loader("libOpenCL.so.1");
   Api functions;

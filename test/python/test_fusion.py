@@ -172,7 +172,9 @@ def relax(old, new, steps):
 
 def test_swapped_arrays_need_no_temporary(mode):
     profile = run_profiled(relax, sample(SIZE), sample(SIZE, seed=1), 7)
-    assert len(profile.launches) + len(profile.inlined) == 7
+    # Tiles take six of the steps, as bands and then wedges.
+    is_tiled = mode.offload_always and not mode.gpu_schedule and mode.device.backend == "opencl"
+    assert len(profile.launches) + len(profile.inlined) == (3 if is_tiled else 7)
     assert profile.peak_bytes == 0
 
 
