@@ -55,6 +55,10 @@ def test_a_prange_stays_parallel(mode):
     assert_one_kernel(each_of_three, 3, mode)
 
 
+def test_each_item_has_its_own_private_arrays(on_gpu):
+    assert_one_kernel(each_of_three, 3, on_gpu)
+
+
 def test_a_size_may_be_known_only_at_run_time(on_gpu):
     assert_one_kernel(each, 5, on_gpu)
 
