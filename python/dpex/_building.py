@@ -66,8 +66,9 @@ def trace(
         except CompileError as error:
             if _runtime.settings().debug:
                 raise
-            kind, message = type(error), str(error)
-    raise kind(message)  # without the tracer's own frames
+            kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "dpex")
+            message = str(error)
+    raise kind(message)  # without the tracer's own frames and classes
 
 
 type Key = tuple[str, Options, Target, bool, bool]
