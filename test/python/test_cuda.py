@@ -17,8 +17,8 @@ import dpex.numpy as xp
 from cuda_double import OUT_OF_MEMORY
 from dpex import dpjit
 from dpex import kernel_api as kapi
+from manual import script_for
 from support import sample
-from test_manual import script_of
 
 pytestmark = pytest.mark.usefixtures("cuda")
 ROOT = Path(__file__).parents[2]
@@ -246,6 +246,6 @@ def test_calls_and_dead_functions_leave_nothing_behind(cuda):
 
 
 def test_the_examples_of_the_manual_run(cuda, tmp_path):
-    (tmp_path / "page.py").write_text(script_of((ROOT / "docs/cuda.md").read_text()))
+    (tmp_path / "page.py").write_text(script_for(__file__, "docs/cuda.md"))
     runpy.run_path(str(tmp_path / "page.py"))
     assert launched(cuda)

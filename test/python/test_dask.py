@@ -11,8 +11,8 @@ from dask.sizeof import sizeof
 
 import dpex
 from families import run_with_children
+from manual import ROOT, script_for
 from support import assert_same, sample
-from test_manual import ROOT, script_of
 
 # Each process of a cluster imports this first.
 ONLY_LOOPBACK = """
@@ -48,7 +48,7 @@ def test_the_heat_solver_matches_one_process(tmp_path):
 
 def test_the_manuals_example_runs(tmp_path):
     script = tmp_path / "smoothing.py"
-    script.write_text(script_of((ROOT / "docs/dask.md").read_text()) + "    print('done')")
+    script.write_text(script_for(__file__, "docs/distributed.md") + "    print('done')")
     assert run_client(script, tmp_path, DPEX_DEVICE="host").count("done") == 1
 
 

@@ -14,8 +14,8 @@ import dpex
 import strict
 from dpex.mpi import barrier, bind_local_device, receive_buffer, send_buffer, synchronize_for_mpi
 from families import run_with_children
+from manual import ROOT, script_for
 from support import assert_same, sample
-from test_manual import ROOT, script_of
 
 # This launcher opens no port, and with these settings the ranks use only shared memory.
 MPIEXEC = "mpiexec.gforker"
@@ -49,7 +49,7 @@ def test_ranks_on_gpus_bind_stage_wait_and_share_the_cache(tmp_path):
 
 def test_the_manuals_example_runs(tmp_path):
     script = tmp_path / "ring.py"
-    script.write_text(script_of((ROOT / "docs/mpi.md").read_text()) + "print('done')")
+    script.write_text(script_for(__file__, "docs/distributed.md") + "print('done')")
     assert run_ranks(2, script, DPEX_DEVICE="host").count("done") == 2
 
 
