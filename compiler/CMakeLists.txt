@@ -14,6 +14,7 @@ add_library(dpex-compiler STATIC
   analysis/Scopes.cpp
   analysis/Stages.cpp
   analysis/Symbolic.cpp
+  analysis/Variance.cpp
   codegen/Arithmetic.cpp
   codegen/Descriptor.cpp
   codegen/Emitter.cpp
@@ -29,6 +30,7 @@ add_library(dpex-compiler STATIC
   codegen/VectorMath.cpp
   transforms/ArrangeAxes.cpp
   transforms/Assumptions.cpp
+  transforms/Bands.cpp
   transforms/BlockColumns.cpp
   transforms/Building.cpp
   transforms/ChooseLanes.cpp
@@ -63,6 +65,7 @@ add_library(dpex-compiler STATIC
   transforms/SnapshotReads.cpp
   transforms/SplitAtBarriers.cpp
   transforms/SplitReductions.cpp
+  transforms/Stretches.cpp
   transforms/Teams.cpp
   transforms/TileSteps.cpp
   transforms/TileTransposes.cpp

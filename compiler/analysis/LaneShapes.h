@@ -39,6 +39,7 @@ public:
   /// The sizes of the scratch memory among that. Each must be at most `maxOwnBytes`.
   llvm::ArrayRef<mlir::Value> getScratchSizes() const { return scratchSizes; }
 
+  /// The largest array on the stack, where a vector has one for each lane.
   static constexpr int64_t maxOwnBytes = 1024;
 
 private:

@@ -8,9 +8,7 @@ using namespace mlir;
 using namespace dpex;
 
 std::optional<SmallVector<Operation *>> dpex::getPrelude(array::MapOp map, Operation *op) {
-  llvm::SetVector<Value> needed;
-  for (Value value : getInputs(op))
-    needed.set_union(getSlice(value, map));
+  llvm::SetVector<Value> needed = getInputSlice(op, map);
 
   SmallVector<Operation *> prelude;
   SmallVector<Access> reads = Effects(op).accesses, writes;

@@ -97,3 +97,10 @@ llvm::SetVector<Value> dpex::getSlice(Value value, Operation *scope) {
           slice.insert(operand);
   return slice;
 }
+
+llvm::SetVector<Value> dpex::getInputSlice(Operation *op, Operation *scope) {
+  llvm::SetVector<Value> slice;
+  for (Value input : getInputs(op))
+    slice.set_union(getSlice(input, scope));
+  return slice;
+}

@@ -27,6 +27,8 @@ bool isInLoop(mlir::Operation *op);
 /// The values inside `scope` that `value` is computed from, itself included. The search goes
 /// through operands only, so it ends at the arguments of blocks.
 llvm::SetVector<mlir::Value> getSlice(mlir::Value value, mlir::Operation *scope);
+/// The slices of all the inputs of `op`.
+llvm::SetVector<mlir::Value> getInputSlice(mlir::Operation *op, mlir::Operation *scope);
 
 /// Whether there is an op of one of these kinds in `root`, or it is one.
 template <typename... Ops>

@@ -4,6 +4,7 @@
 #include "compiler/transforms/ColumnReductions.h"
 #include "compiler/transforms/Notes.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/Workload.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_BLOCKCOLUMNS
@@ -120,12 +121,8 @@ static bool tryTogether(array::MapOp outer) {
     return false;
   ImplicitLocOpBuilder builder(outer.getLoc(), outer);
   Symbolic symbolic(columns);
-  Symbolic::Polynomials bounds =
-      symbolic.getUpperBounds(symbolic.get(columns.getSizes().front()), outer);
-  Value width = constant(builder, 1);
-  for (const Polynomial &bound : bounds)
-    width = maximum(builder, width, symbolic.build(builder, bound));
-  if (bounds.empty())
+  Value width = buildUpperBound(builder, symbolic, symbolic.get(columns.getSizes().front()), outer);
+  if (!width)
     return false;
   // Each chunk has totals of its own. Wider rows are worth a launch each.
   requireAlso(branch, isAtLeast(builder, constant(builder, maxTotals), width));

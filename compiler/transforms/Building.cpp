@@ -1,5 +1,7 @@
 #include "compiler/transforms/Building.h"
 
+#include "compiler/analysis/Scopes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -82,11 +84,19 @@ void dpex::reserve(array::AllocOp alloc, bool shared) {
   alloc.erase();
 }
 
-Value dpex::allocateVector(ImplicitLocOpBuilder &builder, Type elementType, Value size) {
-  Value buffer = builder.create<array::AllocOp>(elementType, size);
-  Value offset = constant(builder, 0), stride = constant(builder, 1);
-  return builder.create<array::ViewOp>(builder.getType<array::ViewType>(1, elementType), buffer,
-                                       offset, size, stride);
+SmallVector<Value> dpex::buildStrides(ImplicitLocOpBuilder &builder, ValueRange sizes, Value last) {
+  SmallVector<Value> strides(sizes.size(), last);
+  for (size_t axis = sizes.size(); axis-- > 1;)
+    strides[axis - 1] = multiply(builder, strides[axis], sizes[axis]);
+  return strides;
+}
+
+Value dpex::allocateArray(ImplicitLocOpBuilder &builder, Type elementType, ValueRange sizes) {
+  Value buffer = builder.create<array::AllocOp>(elementType, sizes);
+  Value offset = constant(builder, 0);
+  SmallVector<Value> strides = buildStrides(builder, sizes, constant(builder, 1));
+  return builder.create<array::ViewOp>(builder.getType<array::ViewType>(sizes.size(), elementType),
+                                       buffer, offset, sizes, strides);
 }
 
 array::MapOp dpex::wrapInMap(array::MapOp map, ValueRange sizes) {
@@ -144,6 +154,14 @@ SmallVector<Value> dpex::cloneBody(OpBuilder &builder, Block &body, IRMapping &m
     builder.clone(op, mapping);
   return llvm::map_to_vector(body.getTerminator()->getOperands(),
                              [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
+void dpex::cloneWithInputs(OpBuilder &builder, Operation *op, IRMapping &mapping) {
+  llvm::SetVector<Value> slice = getInputSlice(op, op->getParentOp());
+  for (Operation &other : *op->getBlock())
+    if (&other == op ||
+        llvm::any_of(other.getResults(), [&](Value result) { return slice.contains(result); }))
+      builder.clone(other, mapping);
 }
 
 kernel::LaunchOp dpex::startLaunch(ImplicitLocOpBuilder &builder, StringAttr name, Value groups,

@@ -51,9 +51,13 @@ mlir::Value getVolume(mlir::ImplicitLocOpBuilder &builder, array::MapOp map);
 /// Replaces an allocation of constant size, which is only viewed, by a `kernel.reserve`.
 void reserve(array::AllocOp alloc, bool shared);
 
-/// A view of rank one, of a new buffer.
-mlir::Value allocateVector(mlir::ImplicitLocOpBuilder &builder, mlir::Type elementType,
-                           mlir::Value size);
+/// The strides of an array in C's order, whose last axis has the stride `last`.
+llvm::SmallVector<mlir::Value> buildStrides(mlir::ImplicitLocOpBuilder &builder,
+                                            mlir::ValueRange sizes, mlir::Value last);
+
+/// A view, in C's order, of all of a new buffer.
+mlir::Value allocateArray(mlir::ImplicitLocOpBuilder &builder, mlir::Type elementType,
+                          mlir::ValueRange sizes);
 
 /// Makes `map` the whole body of a new one, which reduces its results further and takes its uses.
 array::MapOp wrapInMap(array::MapOp map, mlir::ValueRange sizes);
@@ -67,6 +71,9 @@ array::MapOp buildReductionOf(mlir::ImplicitLocOpBuilder &builder, array::MapOp 
 /// Clones all but the terminator, and returns the counterparts of its operands.
 llvm::SmallVector<mlir::Value> cloneBody(mlir::OpBuilder &builder, mlir::Block &body,
                                          mlir::IRMapping &mapping);
+
+/// Clones `op`, and all that it needs from the block that it is in.
+void cloneWithInputs(mlir::OpBuilder &builder, mlir::Operation *op, mlir::IRMapping &mapping);
 
 /// A launch with an empty body.
 kernel::LaunchOp startLaunch(mlir::ImplicitLocOpBuilder &builder, mlir::StringAttr name,

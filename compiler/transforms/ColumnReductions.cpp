@@ -52,7 +52,7 @@ SmallVector<array::MapOp> dpex::findColumnReductions(array::MapOp map) {
 ColumnTotals::ColumnTotals(ImplicitLocOpBuilder &builder, array::MapOp reduction, Value count)
     : reduction(reduction), columns(reduction->getParentOfType<array::MapOp>()) {
   for (Type type : reduction.getResultTypes())
-    views.push_back(allocateVector(builder, type, count));
+    views.push_back(allocateArray(builder, type, count));
 }
 
 SmallVector<Value> ColumnTotals::load(ImplicitLocOpBuilder &builder, Value position) {

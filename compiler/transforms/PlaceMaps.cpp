@@ -148,7 +148,7 @@ SmallVector<Value> Placer::buildLaunch(ImplicitLocOpBuilder &builder) {
   Value pool = scratch.allocate(builder, chunks);
   SmallVector<Value> partials;
   for (Type type : map.getResultTypes())
-    partials.push_back(allocateVector(builder, type, chunks));
+    partials.push_back(allocateArray(builder, type, chunks));
 
   Value streams = buildStreams(builder, map);
   noteWork(builder, map);

@@ -8,6 +8,7 @@
 #include "compiler/transforms/Scratch.h"
 #include "compiler/transforms/Teams.h"
 #include "compiler/transforms/WorkNotes.h"
+#include "compiler/transforms/Workload.h"
 
 namespace dpex {
 #define GEN_PASS_DEF_SCHEDULEFORGPU
@@ -63,13 +64,12 @@ static Value buildIsLong(ImplicitLocOpBuilder &builder, array::MapOp map, array:
   Symbolic symbolic(line);
   Value length = constant(builder, 1);
   for (Value size : line.getSizes()) {
-    Symbolic::Polynomials bounds = symbolic.getUpperBounds(symbolic.get(size), map);
-    if (bounds.empty())
+    Value most = buildUpperBound(builder, symbolic, symbolic.get(size), map);
+    if (!most)
       return nullptr;
-    length = multiply(builder, length, symbolic.build(builder, bounds.front()));
+    length = multiply(builder, length, most);
   }
-  return builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, length,
-                                             constant(builder, minLineLength));
+  return isAtLeast(builder, length, constant(builder, minLineLength));
 }
 
 namespace {
@@ -176,7 +176,7 @@ kernel::LaunchOp Scheduler::buildItemForEachPoint(ImplicitLocOpBuilder builder) 
   SmallVector<Value> partials;
   if (!map.getOrdered())
     for (Type type : map.getResultTypes())
-      partials.push_back(allocateVector(builder, type, groups));
+      partials.push_back(allocateArray(builder, type, groups));
 
   kernel::LaunchOp launch = start(builder, "", groups, notes::summarise(map));
   Team team = getWholeGroup(builder);

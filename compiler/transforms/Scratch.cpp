@@ -1,10 +1,12 @@
 #include "compiler/transforms/Scratch.h"
 
+#include "compiler/analysis/LaneShapes.h"
 #include "compiler/analysis/Scopes.h"
 #include "compiler/analysis/Symbolic.h"
 #include "compiler/transforms/Building.h"
 #include "compiler/transforms/GroupMemory.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/Workload.h"
 
 using namespace mlir;
 using namespace dpex;
@@ -13,8 +15,6 @@ using namespace dpex;
 static constexpr int64_t alignment = 64;
 /// Sizes stop growing here, which no allocation can reach, so they do not overflow.
 static constexpr int64_t hugeBytes = int64_t{1} << 52;
-
-static constexpr int64_t maxStackBytes = 1024;
 
 static SmallVector<array::AllocOp> getAllocs(array::MapOp map, Scratch::Owner owner) {
   SmallVector<array::AllocOp> allocs = getOutermost<array::AllocOp>(map);
@@ -25,7 +25,7 @@ static SmallVector<array::AllocOp> getAllocs(array::MapOp map, Scratch::Owner ow
 static bool fitsStack(array::AllocOp alloc) {
   std::optional<int64_t> count = alloc.getConstantCount();
   return isOfItem(alloc) && count && alloc.isOnlyViewed() &&
-         *count * array::getElementBytes(alloc.getElementType()) <= maxStackBytes;
+         *count * array::getElementBytes(alloc.getElementType()) <= LaneShapes::maxOwnBytes;
 }
 
 /// The buffers that loops carry around `alloc`. Only these can hold what it gave before.
@@ -43,12 +43,9 @@ static Value buildSlotBytes(ImplicitLocOpBuilder &builder, array::AllocOp alloc,
   Symbolic symbolic(alloc);
   Value bytes = constant(builder, array::getElementBytes(alloc.getElementType()));
   for (Value size : alloc.getSizes()) {
-    Symbolic::Polynomials bounds = symbolic.getUpperBounds(symbolic.get(size), map);
-    if (bounds.empty())
+    Value most = buildUpperBound(builder, symbolic, symbolic.get(size), map);
+    if (!most)
       return nullptr;
-    Value most = constant(builder, 1);
-    for (const Polynomial &bound : bounds)
-      most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
     Value room = builder.createOrFold<arith::DivUIOp>(constant(builder, hugeBytes), bytes);
     bytes = builder.createOrFold<arith::MulIOp>(builder.createOrFold<arith::MinSIOp>(most, room),
                                                 bytes);

@@ -49,9 +49,7 @@ static bool sharesMatrix(array::MapOp rows, array::MapOp reduction) {
 static bool canFollowByRows(array::MapOp rows, array::MapOp columns, array::MapOp reduction) {
   Symbolic symbolic(rows->isBeforeInBlock(columns) ? columns : rows);
   Symbolic::Run ofRows(rows), ofColumns(columns);
-  llvm::SetVector<Value> needed;
-  for (Value input : getInputs(reduction))
-    needed.set_union(getSlice(input, columns));
+  llvm::SetVector<Value> needed = getInputSlice(reduction, columns);
   Effects effects(columns);
   for (const Access &write : Effects(rows).accesses)
     for (const Access &read : effects.accesses) {

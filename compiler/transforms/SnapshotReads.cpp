@@ -9,15 +9,8 @@
 using namespace mlir;
 using namespace dpex;
 
-static llvm::SetVector<Value> getAddressing(array::MapOp map, Operation *load) {
-  llvm::SetVector<Value> slice;
-  for (Value operand : load->getOperands())
-    slice.set_union(getSlice(operand, map));
-  return slice;
-}
-
 static bool isBroadcast(array::MapOp map, Operation *load) {
-  llvm::SetVector<Value> slice = getAddressing(map, load);
+  llvm::SetVector<Value> slice = getInputSlice(load, map);
   auto isUsed = [&](Value index) { return slice.contains(index); };
   return load->getParentOp() == map && llvm::any_of(map.getIndices(), isUsed) &&
          !llvm::all_of(map.getIndices(), isUsed) && llvm::all_of(slice, [](Value value) {
@@ -28,7 +21,7 @@ static bool isBroadcast(array::MapOp map, Operation *load) {
 
 static void snapshot(array::MapOp map, array::LoadOp load) {
   ImplicitLocOpBuilder builder(load.getLoc(), map);
-  llvm::SetVector<Value> slice = getAddressing(map, load);
+  llvm::SetVector<Value> slice = getInputSlice(load, map);
   SmallVector<Value> indices, sizes;
   // An empty map reads nothing, and what it would have read may not exist.
   Value runs = constant(builder, 1);
@@ -40,26 +33,19 @@ static void snapshot(array::MapOp map, array::LoadOp load) {
       runs = minimum(builder, runs, size);
     }
   }
-  SmallVector<Value> strides(sizes.size());
-  for (size_t axis = 0; axis < sizes.size(); ++axis)
-    strides[axis] = multiply(builder, constant(builder, 1), ArrayRef(sizes).drop_front(axis + 1));
-  auto alloc = builder.create<array::AllocOp>(load.getType(), sizes);
-  Value copy =
-      builder.create<array::ViewOp>(builder.getType<array::ViewType>(sizes.size(), load.getType()),
-                                    alloc, constant(builder, 0), sizes, strides);
+  Value copy = allocateArray(builder, load.getType(), sizes);
 
   sizes.front() = multiply(builder, sizes.front(), runs);
   array::MapOp copying = startMap(builder, sizes);
   IRMapping mapping;
   mapping.map(indices, copying.getIndices());
-  for (Operation &op : *map.getBody())
-    if (&op == load || (op.getNumResults() == 1 && slice.contains(op.getResult(0))))
-      builder.clone(op, mapping);
+  cloneWithInputs(builder, load, mapping);
   builder.create<array::StoreOp>(mapping.lookup(load.getResult()), copy, copying.getIndices());
   load.getViewMutable().assign(copy);
   load.getIndicesMutable().assign(indices);
-  alloc->setAttr(notes::reason,
-                 builder.getStringAttr("it is a row or a column of an array that is overwritten"));
+  copy.getDefiningOp<array::ViewOp>().getBuffer().getDefiningOp()->setAttr(
+      notes::reason,
+      builder.getStringAttr("it is a row or a column of an array that is overwritten"));
 }
 
 bool dpex::snapshotReads(array::MapOp map, ArrayRef<Operation *> loads) {

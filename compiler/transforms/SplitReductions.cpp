@@ -23,7 +23,7 @@ static void split(array::MapOp map, array::MapOp reduction, Value parts) {
   Value whole = reduction.getSizes().front(), length = divideUp(builder, whole, parts);
   Value count = multiply(builder, parts, map.getSizes());
   auto partials = llvm::map_to_vector(
-      reduction.getResultTypes(), [&](Type type) { return allocateVector(builder, type, count); });
+      reduction.getResultTypes(), [&](Type type) { return allocateArray(builder, type, count); });
   auto buildPosition = [&](Value part, ValueRange indices) {
     for (auto [index, size] : llvm::zip_equal(indices, map.getSizes()))
       part = builder.create<arith::AddIOp>(multiply(builder, part, size), index);

@@ -55,10 +55,8 @@ static void buildTiled(ImplicitLocOpBuilder builder, array::MapOp map, Transpose
   SmallVector<Value> sizes(map.getSizes());
   for (unsigned axis : axes)
     sizes[axis] = divideUp(builder, sizes[axis], side);
-  auto tiles = builder.create<array::MapOp>(sizes);
+  array::MapOp tiles = startMap(builder, sizes);
   tiles.setGroupSize(0);
-  builder.setInsertionPointToStart(tiles.getBody());
-  builder.setInsertionPoint(builder.create<array::YieldOp>(ValueRange()));
   auto staged = llvm::map_to_vector(transposed.loads, [&](array::LoadOp load) -> Value {
     Value buffer = builder.create<array::AllocOp>(load.getType(), ValueRange{side, row}, true);
     return builder.create<array::ViewOp>(builder.getType<array::ViewType>(2, load.getType()),

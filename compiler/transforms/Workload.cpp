@@ -18,13 +18,14 @@ static constexpr double secondsPerCost = 0.05e-9 / 8;
 /// The work of one core between two chances of an interrupt.
 static constexpr double secondsPerRound = 0.05;
 
-/// The most that `count` can be, as known before `scope`, or a guess.
-static Value buildMost(ImplicitLocOpBuilder &builder, Symbolic &symbolic, const Polynomial &count,
-                       Operation *scope) {
+Value dpex::buildUpperBound(ImplicitLocOpBuilder &builder, Symbolic &symbolic,
+                            const Polynomial &count, Operation *scope) {
   Symbolic::Polynomials bounds = symbolic.getUpperBounds(count, scope);
-  Value most = constant(builder, bounds.empty() ? typicalTripCount : 1);
+  if (bounds.empty())
+    return nullptr;
+  Value most = constant(builder, 1);
   for (const Polynomial &bound : bounds)
-    most = builder.createOrFold<arith::MaxSIOp>(symbolic.build(builder, bound), most);
+    most = maximum(builder, symbolic.build(builder, bound), most);
   return most;
 }
 
@@ -41,7 +42,9 @@ static Value getPartLength(Value size, Operation *scope) {
 static Value buildMostTrips(ImplicitLocOpBuilder &builder, Operation *loop, Operation *scope) {
   Symbolic symbolic(loop);
   auto buildCount = [&](Value end, const Polynomial &start) {
-    Value most = buildMost(builder, symbolic, symbolic.get(end) - start, scope);
+    Value most = buildUpperBound(builder, symbolic, symbolic.get(end) - start, scope);
+    if (!most)
+      most = constant(builder, typicalTripCount);
     Value length = start.getConstant() == 0 ? getPartLength(end, scope) : nullptr;
     return length ? minimum(builder, most, maximum(builder, length, constant(builder, 1))) : most;
   };

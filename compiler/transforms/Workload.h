@@ -3,9 +3,15 @@
 #ifndef DPEX_COMPILER_TRANSFORMS_WORKLOAD_H
 #define DPEX_COMPILER_TRANSFORMS_WORKLOAD_H
 
+#include "compiler/analysis/Symbolic.h"
+
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace dpex {
+
+/// The most that `count` can be in `scope`, and at least one. Null if that is not known before it.
+mlir::Value buildUpperBound(mlir::ImplicitLocOpBuilder &builder, Symbolic &symbolic,
+                            const Polynomial &count, mlir::Operation *scope);
 
 /// The cost of the work that one core does in that time.
 mlir::Value buildCostOf(mlir::ImplicitLocOpBuilder &builder, double seconds);
