@@ -1,4 +1,4 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
 find_package(SPIRV-Tools-opt REQUIRED CONFIG)
 find_package(SPIRV-Tools-link REQUIRED CONFIG)
 
