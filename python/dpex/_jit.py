@@ -216,7 +216,8 @@ def dpjit(function: Any = None, /, **options: Unpack[Keywords]) -> Function | _D
         once, and arguments of other types raise TypeError.
     fastmath
         Allow floating-point rewrites that change rounding, or assume no NaN or infinity. Today it
-        lets a product and a sum become one fused operation.
+        lets a product and a sum become one fused operation, and a loop that sums floats run in
+        parallel.
     boundscheck
         Raise IndexError for an index out of range. Without it, such an index is undefined.
     default_float

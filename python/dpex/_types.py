@@ -74,6 +74,7 @@ class Array(Type):
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """NumPy's dtype of an element."""
         return self.element.dtype
 
     def __repr__(self) -> str:
