@@ -12,6 +12,8 @@ namespace {
 
 /// Stops the walk through tuples that would exhaust the stack.
 constexpr int maxNesting = 32;
+/// And the one through tuples that share their items, which may have no end in sight.
+constexpr size_t maxTokens = 10000;
 
 PyCodeObject *codeOf(py::handle function) {
   return reinterpret_cast<PyCodeObject *>(PyFunction_GET_CODE(function.ptr()));
@@ -32,7 +34,8 @@ int findName(py::handle names, int begin, int end, PyObject *name) {
 Kind containerKind(PyObject *value) {
   if (PyTuple_CheckExact(value))
     return Kind::Tuple;
-  if (PyTuple_Check(value) && py::hasattr(py::type::handle_of(value), "_fields"))
+  // The tracer asks the same, and would otherwise take each later leaf for another.
+  if (PyTuple_Check(value) && py::hasattr(py::type::handle_of(value), "_make"))
     return Kind::NamedTuple;
   return Kind::Constant;
 }
@@ -117,9 +120,13 @@ void Arguments::flatten(py::handle value, int parameter, int depth) {
   }
 
   if (depth == maxNesting)
-    Refusal("is nested more than " + std::to_string(maxNesting) + " deep")
+    Refusal("is nested more than " + std::to_string(maxNesting) + " deep, which is dpex's limit")
         .report(nameOf(parameter, values[parameter]));
-  tokens.push_back({.kind = kind, .detail = py::len(value)});
+  if (tokens.size() + PyTuple_GET_SIZE(value.ptr()) > maxTokens)
+    Refusal("brings the call to more than 10,000 separate values, which is dpex's limit. Use an "
+            "array.")
+        .report(nameOf(parameter, values[parameter]));
+  tokens.push_back({.kind = kind, .detail = static_cast<uint64_t>(PyTuple_GET_SIZE(value.ptr()))});
   if (kind == Kind::NamedTuple)
     constants.push_back(py::type::of(value));
   for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(value.ptr()); ++k)

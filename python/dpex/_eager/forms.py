@@ -45,7 +45,14 @@ def is_on_device(value: object) -> bool:
     return type(value) is ndarray or hasattr(type(value), "__sycl_usm_array_interface__")
 
 
-def find_array(values: Iterable[Any]) -> Any:
+def deeper(depth: int) -> int:
+    """Count a level of nested sequences, which may hold themselves."""
+    if depth > _MAX_AXES:
+        raise ValueError(f"these sequences nest more than {_MAX_AXES} deep, which no array can")
+    return depth + 1
+
+
+def find_array(values: Iterable[Any], depth: int = 0) -> Any:
     """Give the first device array among nested values, else any foreign object, else None."""
     foreign = None
     for value in values:
@@ -56,9 +63,10 @@ def find_array(values: Iterable[Any]) -> Any:
             continue
         found = value
         if isinstance(value, list | tuple):
-            found = None if NUMBERS.issuperset(map(type, value)) else find_array(value)
+            is_flat = NUMBERS.issuperset(map(type, value))
+            found = None if is_flat else find_array(value, deeper(depth))
         elif kind is slice:
-            found = find_array((value.start, value.stop, value.step))
+            found = find_array((value.start, value.stop, value.step), deeper(depth))
         elif callable(value):
             continue
         if is_on_device(found):
@@ -67,11 +75,12 @@ def find_array(values: Iterable[Any]) -> Any:
     return foreign
 
 
-def _count_numbers(items: Sequence[Any]) -> int | None:
+def _count_numbers(items: Sequence[Any], depth: int = 0) -> int | None:
     """Count the numbers in nested sequences. None if they hold anything else."""
     if NUMBERS.issuperset(map(type, items)):
         return len(items)
-    counts = [_count_numbers(x) if isinstance(x, list | tuple) else None for x in items]
+    inner = deeper(depth)
+    counts = [_count_numbers(x, inner) if isinstance(x, list | tuple) else None for x in items]
     return None if None in counts else sum(filter(None, counts))
 
 
@@ -87,9 +96,9 @@ def is_bulky(value: object) -> bool:
     return _may_be_bulky(value) and (_count_numbers(value) or 0) > _MAX_LISTED
 
 
-def leaves_of(items: Iterable[Any]) -> Iterator[Any]:
+def leaves_of(items: Iterable[Any], depth: int = 0) -> Iterator[Any]:
     for item in items:
-        yield from leaves_of(item) if isinstance(item, list | tuple) else [item]
+        yield from leaves_of(item, deeper(depth)) if isinstance(item, list | tuple) else [item]
 
 
 def has_many_arrays(value: object) -> bool:
@@ -127,6 +136,7 @@ class Splitter:
     def __init__(self, device: Device | None) -> None:
         self.values: list[Any] = []
         self._device = device
+        self._depth = 0
         self._arrays: dict[int, int] = {}
 
     def split(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Form:
@@ -144,21 +154,27 @@ class Splitter:
         self.values.append(value)
         return len(self.values) - 1
 
+    def _nodes(self, items: Iterable[Any]) -> tuple[Node, ...]:
+        self._depth = deeper(self._depth)
+        nodes = tuple(map(self._node, items))
+        self._depth -= 1
+        return nodes
+
     def _other_node(self, value: Any) -> Node:
         kind = type(value)
         if kind is Pinned:
             return None, type(value.value), value.value
         if kind is Items:
-            return tuple, tuple(map(self._node, value))
+            return tuple, self._nodes(value)
         device = self._device if isinstance(value, list | tuple | range) else None
         if device is not None and (array := _as_one_array(value, device)) is not None:
             return self._node(array)
         if kind is int or isinstance(value, _CONSTANTS):
             return None, kind, value
         if isinstance(value, tuple | list):
-            return tuple if isinstance(value, tuple) else list, tuple(map(self._node, value))
+            return tuple if isinstance(value, tuple) else list, self._nodes(value)
         if kind is slice:
-            return slice, tuple(map(self._node, (value.start, value.stop, value.step)))
+            return slice, self._nodes((value.start, value.stop, value.step))
         self.values.append(value[()] if kind is np.ndarray and value.ndim == 0 else value)
         return len(self.values) - 1
 

@@ -65,6 +65,8 @@ def route_of(target: Any) -> Route:
         return functools.partial(_with_short_cut, target)
     if target in _STORED:
         return functools.partial(_store, target)
+    if target is np.clip:
+        return _clip
     return _power if target is np.power else of_function(target).run
 
 
@@ -119,6 +121,13 @@ def _store(target: Any, args: Sequence[Any], kwargs: dict[str, Any], leader: Any
         args = [as_value(x, array) if k == position else x for k, x in enumerate(args)]
         kwargs = {key: as_value(x, array) if key == name else x for key, x in kwargs.items()}
     return of_function(target).run(args, kwargs, leader)
+
+
+def _clip(args: Sequence[Any], kwargs: dict[str, Any], leader: Any) -> Any:
+    """The array API lets ``min`` come by position beside a named ``max``, and NumPy does not."""
+    if len(args) == 2 and "max" in kwargs and "min" not in kwargs:
+        args, kwargs = args[:1], {"min": args[1], **kwargs}
+    return of_function(np.clip).run(args, kwargs, leader)
 
 
 def _power(args: Sequence[Any], kwargs: dict[str, Any], leader: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _runtime
 from .._ndarray_members import extends_ndarray
 from .._runtime import ndarray
-from .forms import is_bulky
+from .forms import deeper, is_bulky
 from .operations import of_subscript
 
 
@@ -25,10 +25,10 @@ _SUBSCRIPT = of_subscript()
 _FLAT_SUBSCRIPT = of_subscript(_traced_flat)
 
 
-def _as_index(index: Any, array: ndarray) -> Any:
+def _as_index(index: Any, array: ndarray, depth: int = 0) -> Any:
     """Copy the NumPy arrays in an index to the device, as a long list would be."""
     if isinstance(index, tuple):
-        return tuple(_as_index(part, array) for part in index)
+        return tuple(_as_index(part, array, deeper(depth)) for part in index)
     if isinstance(index, np.ndarray):
         return _runtime.to_device(index, array.device)
     return index

@@ -8,8 +8,18 @@ from typing import NoReturn
 
 import numpy as np
 
-from . import integers
-from .builder import Bit, active, compute, emit, inside, new_block, terminate
+from . import integers, limits
+from .builder import (
+    Bit,
+    active,
+    compute,
+    emit,
+    inside,
+    new_block,
+    refuse_past,
+    require_within,
+    terminate,
+)
 from .checks import check, refuse
 from .integers import Int, value_of, values_of
 from .ir import BUFFER, Part, Value
@@ -74,6 +84,9 @@ class Array(NumPyOperators):
     origin: Point
     steps: tuple[Point, ...]
     writable: Bit = True
+
+    def __post_init__(self) -> None:
+        require_within(limits.RANK, len(self.shape))
 
     @staticmethod
     def of(root: Root, writable: Bit = True) -> Array:
@@ -226,6 +239,8 @@ def _dot(left: Sequence[Int], right: Sequence[Int]) -> Int:
 
 
 def c_order(rank: int) -> Order:
+    if rank > limits.RANK.most:  # the work on an array grows with the square of this
+        refuse_past(limits.RANK)
     return tuple(range(rank))
 
 

@@ -83,6 +83,8 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
         whole = dtype_of(owner).kind in "bi"
         number = cast(owner, np.dtype(int) if whole else dtype_of(owner))
         return as_python(getattr(number, name))
+    if hasattr(type(owner), "n_sequence_fields") and name in owner.__match_args__:
+        return getattr(owner, name)  # as of `sys.float_info`
     if hasattr(type(owner), "_make") and not hasattr(tuple, name):
         return classes.read_of_named_tuple(owner, name)
     if type(owner) is list and name in ("append", "extend"):

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NoReturn
 
 from .._target import Options, Target
+from . import limits
 from .ir import BIT, Block, Op, Part, Value, literal, operands_in, types_of
 from .source import Location
 from .state import Store
 
 type Bit = bool | Value
 """A condition: a bool if it is known while tracing, and else an ``i1``."""
+
+
+# Work is counted in steps of about the time that a node of syntax takes.
+_ITEMS_PER_STEP, _PLACES_PER_STEP, _STEPS_PER_SNAPSHOT, _STEPS_PER_OP = 16, 3, 4, 3
 
 
 class Builder:
@@ -27,7 +32,9 @@ class Builder:
         self.body = Block(self.prologue)
         self.block = self.body
         self.location = location
-        self.store = Store()
+        self.store = Store(self._spend_on_snapshot)
+        self.steps = 0.0  # the work done, by earlier attempts at this trace too
+        self.syntax_depth = 0
         self.boundscheck = options.boundscheck
         self.item: tuple[Any, ...] | None = None  # inside a user's kernel, the global id
         self.pinnable: set[Value] = set()  # the arguments that are ints or bools
@@ -46,6 +53,17 @@ class Builder:
         self.lookalikes: list[object] = []  # arrays that a join took for one object
         self.class_answers: list[object] = []  # what the program has learnt of its values' classes
 
+    def spend(self, steps: float = 1) -> None:
+        self.steps += steps
+        if self.steps > limits.STEPS.most:
+            refuse_past(limits.STEPS)
+
+    def spend_on_items(self, count: int) -> None:
+        self.spend(count / _ITEMS_PER_STEP)
+
+    def _spend_on_snapshot(self, places: int, items: int) -> None:
+        self.spend(_STEPS_PER_SNAPSHOT + places / _PLACES_PER_STEP + items / _ITEMS_PER_STEP)
+
     def note_class_answer[T](self, answer: T) -> T:
         self.class_answers.append(answer)
         return answer
@@ -56,6 +74,15 @@ _active: ContextVar[Builder] = ContextVar("builder")
 
 def active() -> Builder:
     return _active.get()
+
+
+def refuse_past(limit: limits.Limit) -> NoReturn:
+    raise limits.LimitError(active().location.report(limit.message, limit.remedy))
+
+
+def require_within(limit: limits.Limit, amount: int) -> None:
+    if amount > limit.most:
+        refuse_past(limit)
 
 
 @contextmanager
@@ -92,13 +119,18 @@ def checking(boundscheck: bool) -> Iterator[None]:
 def located(location: Location) -> Iterator[None]:
     builder = active()
     outer, builder.location = builder.location, location
+    builder.syntax_depth += 1
     try:
+        builder.spend()
+        require_within(limits.SYNTAX_DEPTH, builder.syntax_depth)
         yield
     finally:
         builder.location = outer
+        builder.syntax_depth -= 1
 
 
 def new_block(*, labelled: bool = True) -> Block:
+    require_within(limits.BLOCK_DEPTH, active().block.depth)
     return Block(active().block, labelled=labelled)
 
 
@@ -119,6 +151,7 @@ def remember(key: Hashable, fact: Any) -> None:
 def emit(name: str, *parts: Part, types: Sequence[str] = (), pure: bool = False) -> list[Value]:
     """Append an op, and give its results. A ``pure`` one is dropped if they are not used."""
     builder = active()
+    builder.spend(_STEPS_PER_OP)
     op = Op(name, parts, builder.location, pure)
     op.results = results = [Value(type, builder.block, op) for type in types]
     builder.block.ops.append(op)
@@ -136,6 +169,7 @@ def compute(type: str, name: str, *parts: Part, hoist: bool = False) -> Value:
     loop or a branch is then the very same value everywhere, and need not be carried.
     """
     builder = active()
+    builder.spend()
     block = builder.block
     if hoist:
         blocks = (operand.block for operand in operands_in(parts))

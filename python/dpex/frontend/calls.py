@@ -22,10 +22,12 @@ from .._host_calls import host_call
 from .._jit import Function
 from . import (
     classes,
+    constants,
     distributions,
     expressions,
     helpers,
     host_calls,
+    limits,
     placing,
     statements,
     table,
@@ -33,7 +35,7 @@ from . import (
 )
 from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
-from .builder import active, checking, located
+from .builder import active, checking, located, require_within
 from .captures import Inputs
 from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
 from .control import branch, usable
@@ -55,6 +57,7 @@ _NEVER_CALLING = (
     *(isinstance, type, bool, len, print, dict, dict.get, dict.pop, dict.setdefault, dict.update),
     *(list.append, list.insert, list.index, list.count, list.remove, tuple.index, tuple.count),
 )
+_STEPS_PER_CALL = 25
 _BY_NAME = {(id(hasattr), 2), (id(getattr), 2), (id(getattr), 3)}
 
 
@@ -257,8 +260,7 @@ def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, An
     if isinstance(owner, IMMUTABLE):
         what = f"an argument of `{callee.__name__}`"
         named = {name: static(value, what) for name, value in keywords.items()}
-        with errors_at_run_time():
-            return tracked(callee(*static(tuple(arguments), what), **named))
+        return tracked(constants.computed(callee, *static(tuple(arguments), what), **named))
     if not hasattr(callee, "__name__"):
         refuse(f"calling {describe(callee)} is not supported", f"Use a function. {table.OFFER}")
     table.refuse_call(table.name_of(callee))
@@ -335,6 +337,8 @@ def _refuse_recursion(closure: Closure, caller: Frame | None) -> None:
 def inline(closure: Closure, values: Sequence[Any], caller: Frame | None) -> Any:
     """Trace a function's body, given a value for each parameter, and give its result."""
     _refuse_recursion(closure, caller)
+    require_within(limits.CALL_DEPTH, len(active().frames) + 1)
+    active().spend(_STEPS_PER_CALL)
     definition, frame = closure.definition, Frame(closure, caller)
     frame.arguments = values
     body = [definition.body] if isinstance(definition, ast.Lambda) else definition.body

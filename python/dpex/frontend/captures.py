@@ -17,26 +17,22 @@ from .. import _runtime, _types
 from .._eager.mirrors import original_of
 from .._errors import CompileError
 from .._target import Target
-from . import integers, residence, structured
+from . import constants, integers, limits, residence, structured
 from .arrays import Array, Root, c_order, dense_strides
-from .builder import active, inside
+from .builder import active, inside, require_within
 from .checks import refuse
 from .ir import BUFFER, INDEX, Value
 from .lessons import History, Lessons, Number, Place, start_again
 from .outside import Found, Outside, is_opened, is_tuple
 from .scalars import Scalar, as_python, is_supported, part_type
+from .subclasses import require_like_base
 from .views import view
 
 type Source = tuple[str, object, object]
 """A kind of access, a holder and a key, as `_runtime.Specialization` takes them."""
 
-
-def _require_watchable(value: object) -> None:
-    """Refuse a subclass of list or dict, which would pass for one, but has no guards."""
-    for base in list, dict:
-        if isinstance(value, base) and type(value) is not base:
-            message = f"`{type(value).__name__}`, a subclass of {base.__name__}, is not supported"
-            refuse(message, f"Convert it with `{base.__name__}(x)` outside the function.")
+# A longer int in a tuple is read by itself, and so meets the limit on digits.
+_MAX_LITERAL_BITS = 1024
 
 
 def _as_numpy_names_it(value: Any) -> Any:
@@ -129,6 +125,7 @@ class Inputs:
         ]
 
     def _argument(self, value: Any, label: str, numbers: Iterator[int]) -> Any:
+        require_like_base(value, f"argument `{label}`")
         if is_tuple(value):
             items = [self._argument(x, f"{label}[{k}]", numbers) for k, x in enumerate(value)]
             return getattr(type(value), "_make", tuple)(items)
@@ -161,9 +158,11 @@ class Inputs:
 
     def capture(self, kind: str, holder: object, key: object, value: Any) -> Any:
         """Give the traced value for what a place holds now, and see that later calls agree."""
-        _require_watchable(value)
         place = _place(kind, holder, key)
         if place not in self._read:
+            require_like_base(value, f"`{_label(kind, holder, key)}`")
+            active().spend()
+            require_within(limits.INPUTS, len(self._read) + self.argument_leaves)
             self._read[place] = self._take(kind, holder, key, value)
         return self._read[place]
 
@@ -194,6 +193,8 @@ class Inputs:
             parent = holder if isinstance(holder, Found) else None
             found = Found(self, value, len(self.outside.plan), place, label, in_argument, parent)
             return self.outside.open(_source(kind, holder, key), found)
+        if isinstance(value, int):
+            constants.require_modest(value)
         self.guard(kind, holder, key, value)
         return _as_numpy_names_it(value)
 
@@ -268,7 +269,6 @@ class Inputs:
         self.outside.release()
 
     def _add(self, leaf: _runtime.Leaf, source: Source, captured: str | None = None) -> Any:
-        _require_watchable(leaf.value)
         self.leaves.append(leaf)
         with inside(active().prologue):
             if leaf.kind == "array":
@@ -332,4 +332,6 @@ def is_on_host(leaf: _runtime.Leaf) -> bool:
 
 
 def _is_literal(value: object) -> bool:
-    return value is None or type(value) in (bool, int, float, complex, str)
+    if type(value) is int:
+        return value.bit_length() <= _MAX_LITERAL_BITS
+    return value is None or type(value) in (bool, float, complex, str)

@@ -94,6 +94,14 @@ def _bound(member: Any, receiver: Any, kind: type, name: str) -> Any:
     return _frame().scope.inputs.attribute(kind, name)
 
 
+def _refuse_pandas(owner: Instance) -> None:
+    """Its methods are Python, but a refusal deep inside one would help nobody."""
+    if str(owner.python_class.__module__).partition(".")[0] == "pandas":
+        subject = f"`{owner.found.label}`" if owner.found else "this"
+        message = f"{subject} is {describe(owner)}, and the objects of pandas are not supported"
+        refuse(message, "Pass the array that its `to_numpy()` gives.")
+
+
 def read(owner: Instance | Super, name: str) -> Any:
     if isinstance(owner, Super):
         return _read_from_base(owner, name)
@@ -104,6 +112,7 @@ def read(owner: Instance | Super, name: str) -> Any:
     kind = owner.python_class
     if name == "__class__":
         return kind
+    _refuse_pandas(owner)
     member = _inherited(kind, name)
     is_slot = isinstance(member, types.MemberDescriptorType) and name != "__dict__"
     if inspect.isdatadescriptor(member) and not is_slot:
@@ -165,11 +174,18 @@ def read_of_named_tuple(owner: Any, name: str) -> Any:
     return _bound(member, owner, kind, name)
 
 
+def call_own_method(owner: tuple[Any, ...], name: str, arguments: Sequence[Any]) -> Any:
+    """Call what a named tuple has in place of a tuple's method. NotImplemented if it has none."""
+    member = _inherited(type(owner), name)
+    return _call(member, owner, *arguments) if isinstance(member, _FUNCTIONS) else NotImplemented
+
+
 def call_special(
     owner: Instance, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
 ) -> Any:
     """Call a method as Python's syntax does, by the class alone. NotImplemented if it has none."""
     kind = owner.python_class
+    _refuse_pandas(owner)
     member = _inherited(kind, name)
     if member is NotImplemented or member is None or member is vars(object).get(name):
         return NotImplemented

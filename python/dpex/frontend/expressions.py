@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from . import calls, integers, membership, operators, residence, statements, text
+from . import calls, constants, integers, membership, operators, residence, statements, text
 from .builder import Bit, located, negate
 from .checks import errors_at_run_time, refuse, refuse_unless
 from .control import branch, undone_if_too_dynamic
@@ -73,6 +73,8 @@ def _evaluate(node: ast.expr, frame: Frame) -> Any:
 
 @_evaluate.register
 def _constant(node: ast.Constant, frame: Frame) -> Any:
+    if type(node.value) is int:
+        constants.require_modest(node.value)
     return node.value
 
 

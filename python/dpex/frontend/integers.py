@@ -208,7 +208,18 @@ def _compare(predicate: str, left: Value, right: Value) -> Bit:
     return settled(compute(BIT, "arith.cmpi", *parts, hoist=True))
 
 
+def _is_beyond(left: Int, right: Int) -> bool:
+    """Whether a constant that has more than 64 bits makes ``left`` the greater."""
+    if isinstance(left, int) == isinstance(right, int):
+        return False
+    return (isinstance(left, int) and left >= 2**63) or (
+        isinstance(right, int) and right < -(2**63)
+    )
+
+
 def less(left: Int, right: Int) -> Bit:
+    if _is_beyond(left, right) or _is_beyond(right, left):
+        return _is_beyond(right, left)
     if _at_least(right - left, 1):
         return True
     if _at_least(left - right, 0):
@@ -226,6 +237,8 @@ def at_most(left: Int, right: Int) -> Bit:
 def equal(left: Int, right: Int) -> Bit:
     if left == right:
         return True
+    if _is_beyond(left, right) or _is_beyond(right, left):
+        return False
     if _at_least(left - right, 1) or _at_least(right - left, 1):
         return False
     for size, other in (left, right), (right, left):
@@ -253,6 +266,8 @@ def select(condition: Bit, chosen: Int, other: Int) -> Int:
 
 
 def minimum(left: Int, right: Int) -> Int:
+    if _is_beyond(left, right) or _is_beyond(right, left):
+        return right if _is_beyond(left, right) else left
     if _at_least(right - left, 0):
         return left
     if _at_least(left - right, 0):
@@ -261,6 +276,8 @@ def minimum(left: Int, right: Int) -> Int:
 
 
 def maximum(left: Int, right: Int) -> Int:
+    if _is_beyond(left, right) or _is_beyond(right, left):
+        return left if _is_beyond(left, right) else right
     if _at_least(left - right, 0):
         return left
     if _at_least(right - left, 0):

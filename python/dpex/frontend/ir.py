@@ -132,14 +132,14 @@ def literal(number: float, type: str) -> str:
     return f"0x{struct.pack('>f' if type == 'f32' else '>d', number).hex().upper()} : {type}"
 
 
-def _without_dead_ops(ops: Sequence[Op], used: set[Value]) -> list[Op]:
+def without_dead_ops(ops: Sequence[Op], used: set[Value]) -> list[Op]:
     kept = []
     for op in reversed(ops):
         optional = op.pure or (op.fills is not None and used.isdisjoint(op.fills))
         if optional and used.isdisjoint(op.results):
             continue
         for region in op.regions:
-            region.ops = _without_dead_ops(region.ops, used)
+            region.ops = without_dead_ops(region.ops, used)
         used.update(op.operands, buffers_viewed(op))
         kept.append(op)
     return kept[::-1]
@@ -184,6 +184,6 @@ def print_function(
     """Print a function whose last op is its return. Each argument comes with its attributes."""
     printer = _Printer()
     inputs = ", ".join(f"{printer.name(v)}: {v.type}{attributes}" for v, attributes in arguments)
-    body = printer.ops(_without_dead_ops(ops, set()), "  ")
+    body = printer.ops(ops, "  ")
     outputs = types_of(ops[-1].operands)
     return f"func.func @{name}({inputs}) -> ({outputs}) {{\n{body}}} {_location(location)}\n"

@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import integers
+from . import integers, limits
 from .arrays import Array
-from .builder import Bit, active, all_of, any_of, negate
+from .builder import Bit, active, all_of, any_of, negate, require_within
 from .checks import checks_numbers, fail, refuse, refuse_unless, request_value
 from .control import branch, repeat
 from .integers import Int
@@ -218,6 +218,7 @@ def visit_each(
     items = items_of(iterable)
 
     def step(position: Int) -> None:
+        active().spend()
         wanted = all_of(going_on(), items.unrolled is None or integers.less(position, items.count))
         branch(wanted, lambda: visit(items.at(position)))
 
@@ -225,6 +226,7 @@ def visit_each(
         count, outer = static(items.count, "the length of this sequence"), active().copies
         if items.unrolled is None and count > _ALWAYS_UNROLLED and count * outer > unroll:
             request_value(None, "this sequence is too long to unroll")
+        require_within(limits.ITEMS, count)
         active().copies = outer * count
         try:
             for position in range(count):

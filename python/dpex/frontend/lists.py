@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import integers, maps, views
+from . import integers, limits, maps, views
 from .arrays import Array, allocate
-from .builder import Bit, active, all_of, recall
+from .builder import Bit, active, all_of, recall, require_within
 from .checks import TooDynamicError, check, fail, refuse, refuse_unless, request_value
 from .columns import Arrays, Layout, Numbers, Records
 from .control import loop, repeat, undone_if_too_dynamic, usable
@@ -37,6 +37,7 @@ from .values import (
     ArrayProxy,
     as_element,
     as_index,
+    as_unbounded_index,
     definite,
     describe,
     is_index,
@@ -221,7 +222,7 @@ class RunTimeList(Anchored, ArrayProxy, Indexed, Carried):
     def _position(self, index: Any, message: str) -> Int:
         if not is_index(index := definite(index)):
             fail(TypeError, "list indices must be integers or slices, not {}", type_name(index))
-        at, count = as_index(index), self.now.count
+        at, count = as_unbounded_index(index), self.now.count
         check(all_of(integers.at_most(-count, at), integers.less(at, count)), IndexError, message)
         return integers.select(integers.less(at, 0), at + count, at)
 
@@ -378,10 +379,14 @@ def _site() -> Hashable:
 
 
 def repeated(items: Any, times: Any) -> Any:
-    count = as_index(times)
+    count = as_unbounded_index(times)
     with undone_if_too_dynamic():
         if isinstance(items, list):
-            return tracked(items * static(count, "a count"))
+            known = max(static(count, "a count"), 0) if items else 0
+            require_within(limits.REPEATED_ITEMS, len(items) * known)
+            if len(items) * known <= limits.ITEMS.most:
+                active().spend_on_items(len(items) * known)
+                return tracked(items * known)
     result = RunTimeList.new()
     repeat(0, count, lambda _: result.extend(items))
     return result

@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from .. import _types
-from . import integers, numba_rules, python_numbers, selections, special_methods, table, text
+from .._host_calls import is_named_tuple
+from . import (
+    constants,
+    integers,
+    numba_rules,
+    python_numbers,
+    selections,
+    special_methods,
+    table,
+    text,
+)
 from .arrays import Array
 from .builder import Bit, active, all_of, negate
 from .checks import Message, blaming, check, errors_at_run_time, fail, refuse
@@ -24,14 +34,14 @@ from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
 from .lists import RunTimeList, note_growth, repeated, require_serial, tracked
 from .remainders import note_remainder
-from .scalars import boolean, folded, is_number, narrowed, nonzero, python_type, select
+from .scalars import as_python, boolean, folded, is_number, narrowed, nonzero, python_type, select
 from .state import Partial
 from .structured import Structured
 from .ufuncs import call_ufunc
 from .values import (
     ArrayProxy,
-    as_index,
     as_operand,
+    as_unbounded_index,
     class_of,
     default_width,
     describe,
@@ -87,6 +97,7 @@ def present(x: Any, exception: type[Exception], message: str) -> Any:
 def is_plain(x: Any) -> bool:
     """Whether Python can work on a value now, running none of the user's code."""
     if type(x) in (tuple, list):
+        active().spend_on_items(len(x))
         return all(map(is_plain, x))
     plain = int | float | complex | str | bytes | np.generic | np.dtype | type | enum.Enum | range
     return x is None or isinstance(x, plain)
@@ -96,6 +107,10 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     """Apply a unary or binary operator."""
     if any(isinstance(x, Instance) for x in operands):
         return special_methods.operate(function, operands, in_place=in_place)
+    if any(map(is_named_tuple, operands)):
+        result = special_methods.of_named_tuple(function, operands, in_place=in_place)
+        if result is not NotImplemented:
+            return result
     if function in (operator.eq, operator.ne) and (same := _equal_objects(*operands)) is not None:
         return boolean(same if function is operator.eq else negate(same))
     message = f"unsupported operand type for {function.__name__}: 'NoneType'"
@@ -107,11 +122,13 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
         return _on_run_time_lists(function, operands, in_place=in_place)
     if in_place and isinstance(operands[0], list):
         return _grow(function, *operands)
-    if all(map(is_plain, operands)):
-        with errors_at_run_time():
-            result = function(*_with_dtypes_sized(operands))
+    repeats_list = function is operator.mul and any(type(x) is list for x in operands)
+    if all(map(is_plain, operands)) and not (repeats_list and any(map(is_index, operands))):
+        result = constants.computed(function, *_with_dtypes_sized(operands))
         if not isinstance(result, np.ndarray):
             return tracked(_narrowed_constant(result, operands))
+    if _takes_float64_as_float(*operands):
+        operands = operands[0], as_python(operands[1])
     if function is operator.mod and isinstance(operands[0], str):
         return text.interpolated(*operands)
     if function is operator.add and all(isinstance(x, str | Message) for x in operands):
@@ -131,6 +148,12 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     if function is operator.mod:
         note_remainder(result, operands[1])
     return tuple(map(folded, result)) if isinstance(result, tuple) else folded(result)
+
+
+def _takes_float64_as_float(left: Any, right: Any = None) -> bool:
+    """Python asks NumPy's float64 first beside a float, its base, but not beside a subclass."""
+    is_subclass = python_type(left) is float and class_of(left) is not float
+    return is_subclass and class_of(right) is np.float64
 
 
 def _with_dtypes_sized(operands: tuple[Any, ...]) -> list[Any]:
@@ -204,8 +227,7 @@ def _on_sequences(function: Operator, *operands: Any) -> Any:
         )
     elif function is not operator.add or not all(isinstance(x, tuple | list) for x in operands):
         refuse(f"this operator is not supported for {' and '.join(map(describe, operands))}")
-    with errors_at_run_time():
-        return tracked(function(*operands))
+    return tracked(constants.computed(function, *operands))
 
 
 def _grow(function: Operator, items: list[Any], other: Any) -> list[Any]:
@@ -278,12 +300,12 @@ def get_item(container: Any, index: Any) -> Any:
     if isinstance(container, Flags):
         return container.item(index)
     if isinstance(container, Range) and is_index(index):
-        at = as_index(index)
+        at = as_unbounded_index(index)
         within = integers.at_most(-container.count, at), integers.less(at, container.count)
         check(all_of(*within), IndexError, "range object index out of range")
         return container.at(position(at, container.count, 0))
     if isinstance(container, tuple | list) and is_index(index):
-        index = as_index(index)
+        index = as_unbounded_index(index)
         if isinstance(index, Integer) and _alike_numbers(container):
             return _pick(container, index)
     if type(container) in (list, dict) or isinstance(container, tuple | str | range):

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._eager.mirrors import Mirror, original_of
-from . import handles, structured
-from .builder import active, located
+from . import handles, limits, structured
+from .builder import active, located, require_within
 from .callers_lists import LoadedList, UnreadList, can_load
 from .checks import refuse
 from .instances import Instance, KeyedDict
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 LIBRARIES = {"numpy", "scipy", "dpnp", "dpctl", "dpex", "numba", "functools"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 # Beyond these lengths, a list's items are not compiled one by one if that can be avoided.
-_MAX_ITEMISED, _MAX_ITEMISED_IF_VARYING = 64, 16
+_MAX_ITEMISED, _MAX_ITEMISED_IF_VARYING, _MAX_ITEMISED_IF_READ = 64, 16, 1024
 
 
 def _is_plain_class(kind: type) -> bool:
@@ -59,7 +59,7 @@ def has_instances(kind: type) -> bool:
 
 
 def is_tuple(value: object) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_make"))
+    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_make"))
 
 
 def is_opened(value: object) -> bool:
@@ -111,6 +111,10 @@ class Found:
     @property
     def lessons(self) -> Lessons:
         return self.inputs.lessons
+
+    @property
+    def depth(self) -> int:
+        return 1 if self.parent is None else self.parent.depth + 1
 
     def guard(self, kind: str, key: object, expected: object = None) -> None:
         self.inputs.guards[kind, self.place, key] = kind, self.number, key, expected
@@ -233,6 +237,7 @@ class Outside:
 
     def open(self, source: tuple[str, object, object], found: Found) -> Any:
         value = found.value
+        require_within(limits.CONTAINER_DEPTH, found.depth)
         if is_tuple(value) or type(value) is types.MethodType:
             self._all.append(found)
             self.plan.append((*source, type(value), None))
@@ -294,7 +299,7 @@ class Outside:
         if place not in lessons.read and (grows or (loose and (varies or likely))):
             self.has_loose_lists = True
             return UnreadList(found)
-        long = varies and length > _MAX_ITEMISED_IF_VARYING
+        long = length > (_MAX_ITEMISED_IF_VARYING if varies else _MAX_ITEMISED_IF_READ)
         needed = place in lessons.run_time_lists
         if (needed or (loose and (grows or long))) and can_load(found.value):
             self.has_loose_lists = True

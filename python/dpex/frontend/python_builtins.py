@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._jit import prange
-from . import integers, residence
+from . import constants, integers, residence
 from .arrays import Array
 from .builder import Bit, active, all_of, any_of, negate
 from .checks import check, check_number, errors_at_run_time, fail, refuse, refuse_unless
@@ -52,6 +52,7 @@ from .table import function, methods
 from .values import (
     as_index,
     as_number,
+    as_unbounded_index,
     class_of,
     definite,
     refuse_conversion,
@@ -116,7 +117,7 @@ def _int(x: Any = 0, /) -> Any:
 
 @function(operator.index)
 def _index(x: Any, /) -> Int:
-    return as_index(x)
+    return as_unbounded_index(x)
 
 
 def as_float(x: Any) -> Scalar:
@@ -156,8 +157,7 @@ def _is_integer(x: Any) -> Any:
 @function(round)
 def _round(number: Any, ndigits: Any = None) -> Any:
     if is_plain(number) and is_plain(ndigits):
-        with errors_at_run_time():
-            return round(number, ndigits)
+        return constants.computed(round, number, ndigits)
     if not is_number(number := definite(number)) and not isinstance(number, Array):
         refuse_conversion(number, "__round__")
     if not is_number(number) or dtype_of(number).kind == "c":
@@ -224,7 +224,7 @@ def _slice(*bounds: Any) -> Any:
 def _range(parallel: bool, /, *bounds: Any) -> Range:
     if not 1 <= len(bounds) <= 3:
         fail(TypeError, "range expected from 1 to 3 arguments, got {}", len(bounds))
-    numbers = [as_index(bound) for bound in bounds]
+    numbers = [as_unbounded_index(bound) for bound in bounds]
     start, stop, step = (0, numbers[0], 1) if len(numbers) == 1 else (*numbers, 1)[:3]
     check_number(nonzero(step), ValueError, "range() arg 3 must not be zero")
     return Range(start, stop, step, parallel)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import integers
+from . import integers, limits
 from .arrays import Array
-from .builder import negate
+from .builder import negate, require_within
 from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
 from .columns import Numbers, Records
 from .control import branch, usable, variable
@@ -186,6 +186,7 @@ def _tuples(pools: list[Items], gap: int | None) -> Generator:
 def _length(r: Any, name: str) -> int:
     length: int = static(as_index(r), f"`{name}`")
     check(length >= 0, ValueError, "{} must be non-negative", name)
+    require_within(limits.BLOCK_DEPTH, length)  # each position is a loop
     return length
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, numba_rules
+from . import constants, integers, numba_rules
 from .builder import active, all_of, negate
-from .checks import check, check_number, errors_at_run_time, fail
+from .checks import check, check_number, fail
 from .control import loop
 from .operators import is_plain, operate
 from .python_builtins import as_float
@@ -48,8 +48,7 @@ def _entry[F: Callable[..., Any]](name: str) -> Callable[[F], F]:
         def call(*arguments: Any, **keywords: Any) -> Any:
             if not is_plain((*arguments, *keywords.values())):
                 return implementation(*arguments, **keywords)
-            with errors_at_run_time():
-                return original(*arguments, **keywords)
+            return constants.computed(original, *arguments, **keywords)
 
         return implementation
 
@@ -230,8 +229,7 @@ def _of_constants(name: str) -> None:
     @function(getattr(math, name))
     def implementation(*arguments: Any) -> Any:
         known = static(arguments, f"an argument of `math.{name}`")
-        with errors_at_run_time():
-            return getattr(math, name)(*known)
+        return constants.computed(getattr(math, name), *known)
 
 
 for _name in "comb", "perm":

@@ -17,9 +17,9 @@ import numpy as np
 
 from .._errors import CompileError
 from .._runtime import ndarray
-from . import handles, integers, packed, residence
+from . import handles, integers, limits, packed, residence
 from .arrays import Array
-from .builder import Bit, active, all_of, any_of, bit_value, negate, settled
+from .builder import Bit, active, all_of, any_of, bit_value, negate, require_within, settled
 from .callers_lists import LoadedList, UnreadList
 from .captures import Inputs, is_on_host
 from .checks import check, refuse, request_value
@@ -93,7 +93,7 @@ class Results:
         self.numbers: list[tuple[list[Value], int]] = []  # those for the host, with their bytes
         self._inputs = inputs
         self._built: dict[int, _Built] = {}
-        self._arrays = self._kept = self._emptied = 0
+        self._arrays = self._kept = self._emptied = self._depth = 0
         self._present: Bit = True
         self._is_effect = False
 
@@ -168,6 +168,15 @@ class Results:
             self._present = outer
 
     def add(self, value: Any) -> Tree:
+        active().spend()
+        self._depth += 1
+        try:
+            require_within(limits.CONTAINER_DEPTH, self._depth - 1)
+            return self._tree_of(value)
+        finally:
+            self._depth -= 1
+
+    def _tree_of(self, value: Any) -> Tree:
         if isinstance(value, Partial) and not isinstance(settled(value.present), bool):
             flag = self.add(boolean(value.present))
             with self._only_if(value.present):

@@ -230,9 +230,11 @@ def reinterpret(x: Scalar, dtype: DType) -> Scalar:
 
 def _constant(number: Any, dtype: DType) -> Scalar:
     type = part_type(dtype)
-    if isinstance(number, int) and not -(2**63) <= number < 2**64:
+    if isinstance(number, int) and not -(2**63) <= number < 2**64 and dtype.kind in "bfc":
         with errors_at_run_time():
-            number = float(number) if dtype.kind in "bfc" else number % 2**64
+            number = float(number)
+    elif isinstance(number, int) and (dtype == INT64 or not 0 <= number < 2**64):
+        require_64_bits(number)  # NumPy would raise, or make it a uint64 or an object
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         converted = np.array(number).astype(dtype)
     if dtype.kind == "u":

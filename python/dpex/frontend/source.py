@@ -209,7 +209,10 @@ def _fingerprint(code: CodeType) -> object:
 
 
 def _shown(constant: object) -> object:
-    return constant if isinstance(constant, frozenset) else repr(constant)
+    if type(constant) is tuple:
+        return tuple(map(_shown, constant))
+    # Python refuses to print a long int.
+    return constant if type(constant) in (frozenset, int) else repr(constant)
 
 
 def _fit(code: CodeType, node: Definition) -> tuple[int, int]:

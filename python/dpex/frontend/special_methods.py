@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any
 
+from .._host_calls import is_named_tuple
+from .arrays import Array
 from .builder import Bit, negate
 from .checks import fail, refuse
 from .control import branch
@@ -77,6 +80,29 @@ def operate(function: Callable[..., Any], operands: Sequence[Any], *, in_place: 
             refuse_conversion(x, "__index__")
     message = "unsupported operand type(s) for {}: '{}' and '{}'"
     fail(TypeError, message, name, type_name(left), type_name(right))
+
+
+def of_named_tuple(function: Callable[..., Any], operands: Sequence[Any], *, in_place: bool) -> Any:
+    """Inline an operator that a named tuple's class defines. NotImplemented if there is none."""
+    from .classes import call_own_method  # which is built on the operators
+
+    name, (left, *rest) = function.__name__.rstrip("_"), operands
+    attempts = [(left, f"i{name}", *rest)] * in_place + [(left, name, *rest)]
+    if rest and not isinstance(left, Array):
+        [right], mirrored = rest, _MIRRORED.get(name, f"r{name}")
+        is_own = isinstance(getattr(type(right), f"__{mirrored}__", None), FunctionType)
+        is_numpy = is_number(left) and not python_type(left)
+        is_base = type(left) is not type(right) and isinstance(right, type(left))
+        if is_named_tuple(right) and is_own and is_numpy:
+            message = f"this operator is not supported for {describe(left)} and {describe(right)}"
+            refuse(message, "Put the named tuple on the left, or convert the number with float().")
+        attempts.insert(in_place if is_base else len(attempts), (right, mirrored, left))
+    for owner, method, *others in attempts:
+        if is_named_tuple(owner):
+            result = call_own_method(owner, f"__{method}__", others)
+            if result is not NotImplemented:
+                return result
+    return NotImplemented
 
 
 def _goes_first(right: Any, name: str, left: Instance) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import weakref
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -93,9 +93,13 @@ def write(place: Place, content: Any) -> None:
 
 
 class Store:
-    """The places that control flow saves, restores and joins. No others may be changed."""
+    """The places that control flow saves, restores and joins. No others may be changed.
 
-    def __init__(self) -> None:
+    ``note_work`` is told how many places each snapshot has, and how many items are in them.
+    """
+
+    def __init__(self, note_work: Callable[[int, int], None]) -> None:
+        self._note_work = note_work
         self._places: dict[int, Place] = {}
         self._frozen: dict[int, Place] = {}
         self._from_outside: dict[int, Place] = {}
@@ -131,6 +135,8 @@ class Store:
         return id(place) in self._places and id(place) not in self._frozen
 
     def snapshot(self) -> Snapshot:
+        items = sum(len(place) for place in self._places.values() if not isinstance(place, Cell))
+        self._note_work(len(self._places), items)
         snapshot = Snapshot({key: (place, read(place)) for key, place in self._places.items()})
         self._snapshots[id(snapshot)] = snapshot
         return snapshot

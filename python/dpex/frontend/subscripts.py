@@ -15,7 +15,7 @@ from .integers import Int
 from .iteration import Range, items_of
 from .scalars import INT64, Scalar, cast, dtype_of, is_number, to_int
 from .state import Partial
-from .values import ArrayProxy, as_array, as_index, class_of, definite, is_index
+from .values import ArrayProxy, as_array, as_unbounded_index, class_of, definite, is_index
 
 _INVALID = (
     "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and "
@@ -73,7 +73,7 @@ def _bound(bound: Any, default: Int | None) -> Int | None:
         return None
     if not is_index(bound):
         fail(TypeError, "slice indices must be integers or None or have an __index__ method")
-    return as_index(bound)
+    return as_unbounded_index(bound)
 
 
 def read_slice(size: Int, part: slice) -> tuple[Int, Int, Int]:
@@ -165,7 +165,7 @@ def read_index(array: Array, index: Any) -> Subscript:
         else:
             advanced[number] = len(kept)
             if not _is_key(part):
-                start.append(views.position(as_index(part), array.shape[axis], axis))
+                start.append(views.position(as_unbounded_index(part), array.shape[axis], axis))
             elif part.ndim == 0:
                 picked.append((1, {}))
                 keys.append(Key(views.view(part, [(1, {})]), axis))

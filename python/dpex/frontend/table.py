@@ -203,7 +203,7 @@ def _in_numpy(path: str) -> Any:
 def find(target: Any) -> Entry | None:
     try:
         return functions.get(target)
-    except TypeError:  # it cannot be hashed
+    except (TypeError, ValueError):  # it cannot be hashed
         return None
 
 

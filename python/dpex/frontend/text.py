@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import maps, operators
+from . import constants, maps, operators
 from .arrays import Array
 from .builder import active, recall
 from .checks import Field, Message, compose, errors_at_run_time, refuse
@@ -93,6 +93,7 @@ def formatted(x: Any, spec: Any, convert: Callable[[Any], str] | None, source: s
     """Give a field of an f-string, where ``source`` is its expression."""
     x = folded(x)
     if operators.is_plain(x) and isinstance(spec, str):
+        constants.require_modest_widths(spec)
         with errors_at_run_time():
             return format(convert(x) if convert else x, spec)
     fields = _fields(x, source)
@@ -101,7 +102,7 @@ def formatted(x: Any, spec: Any, convert: Callable[[Any], str] | None, source: s
 
 def joined(texts: Sequence[Any]) -> Any:
     if all(isinstance(text, str) for text in texts):
-        return "".join(texts)
+        return constants.computed("".join, texts)
     return _text([field for text in texts for field in _fields(text, "")], "join", *texts)
 
 
@@ -113,8 +114,8 @@ def interpolated(template: str, values: Any) -> Text:
 def filled(template: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """Give ``template.format(*arguments, **keywords)``."""
     if operators.is_plain([*arguments, *keywords.values()]):
-        with errors_at_run_time():
-            return template.format(*arguments, **keywords)
+        constants.require_modest_widths(template, r"\{[^{}]*:([^{}]*)")
+        return constants.computed(template.format, *arguments, **keywords)
     return _text([template], "str.format", template, tuple(arguments), dict(keywords))
 
 

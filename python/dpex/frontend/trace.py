@@ -12,12 +12,12 @@ from typing import Any
 from .. import _runtime
 from .._errors import CompileError
 from .._target import Options, Target
-from . import calls, table
-from .builder import Builder, building, located, terminate
+from . import calls, limits, table
+from .builder import Builder, building, located, require_within, terminate
 from .captures import Inputs
 from .checks import NeedsValues, PathEnded, refuse
 from .dependence import comes_from_elements
-from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk
+from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk, without_dead_ops
 from .layouts import require_guesses_unseen
 from .lessons import History, Lessons, start_again
 from .results import Results, Tree
@@ -54,6 +54,7 @@ class StandIn:
     is_quoted: bool = True
 
 
+@limits.room_to_recurse()
 def trace(
     function: FunctionType,
     arguments: Sequence[Any],
@@ -70,11 +71,11 @@ def trace(
     source, definition = find_definition(function if stand_in is None else stand_in.original)
     is_quoted = stand_in is None or stand_in.is_quoted
     location = Location(source, definition, function.__code__.co_name, is_quoted=is_quoted)
-    lessons = Lessons()
+    lessons, steps = Lessons(), 0.0
     while True:
         chosen = target if lessons.device is None else Target.of(lessons.device)
         with building(location, options, chosen) as builder:
-            builder.run_time_lists = lessons.run_time_lists
+            builder.run_time_lists, builder.steps = lessons.run_time_lists, steps
             inputs = make_inputs(lessons, history, function.__code__.co_varnames)
             given = list(leaves)
             try:
@@ -90,16 +91,19 @@ def trace(
                 numbers = inputs.numbers
                 lessons.pinned |= needed.leaves - numbers.keys()
                 lessons.preferred |= {numbers[k].place for k in needed.leaves & numbers.keys()}
+            except limits.LimitError:
+                raise
             except CompileError as error:
                 loose = inputs.outside.has_loose_lists
                 if not lessons.learn_from(error, inputs.numbers, has_loose_lists=loose):
                     raise
             except RecursionError:
-                message = "this function nests too deeply to compile"
-                raise CompileError(location.report(message, "Split it into steps.")) from None
+                message = "the values of this function nest too deeply to compile"
+                raise CompileError(location.report(message, "Use flatter data.")) from None
             else:
                 return traced
             finally:
+                steps = builder.steps
                 given.clear()
                 if make_inputs is Inputs:  # a caller that makes its own goes on to read them
                     inputs.release()
@@ -133,6 +137,8 @@ def _trace_once(
     written = _written_leaves(ops, inputs.leaves)
     is_ours = any(type(leaf.value) is _runtime.ndarray for leaf in inputs.placing)
     bytes_read = sum(n for parts, n in results.numbers if is_ours and comes_from_elements(parts))
+    ops = without_dead_ops(ops, set())
+    _require_modest_size(ops)
     return Trace(
         mlir=print_function(_identifier(function.__code__.co_name), slots, ops, builder.location),
         pinned=sorted(inputs.lessons.pinned),
@@ -145,6 +151,12 @@ def _trace_once(
         device=inputs.device_of_objects(),
         bytes_read=bytes_read,
     )
+
+
+def _require_modest_size(ops: Sequence[Op]) -> None:
+    names = [op.name for op in walk(ops)]
+    require_within(limits.OPERATIONS, len(names))
+    require_within(limits.LOOPS, sum(map(names.count, ("array.map", "scf.for", "scf.while"))))
 
 
 def _written_leaves(ops: Sequence[Op], leaves: Sequence[_runtime.Leaf]) -> list[int]:

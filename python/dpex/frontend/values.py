@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import BuiltinMethodType, MethodType, ModuleType
 from typing import Any
@@ -11,8 +12,8 @@ import numpy as np
 
 from . import integers, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
-from .builder import Bit, all_of, negate, settled
-from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
+from .builder import Bit, active, all_of, any_of, negate, settled
+from .checks import Message, check, check_number, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
 from .maps import assign, generate, shape_of
@@ -30,6 +31,7 @@ from .scalars import (
     part_type,
     promote,
     python_type,
+    require_64_bits,
     to_int,
 )
 from .state import Partial
@@ -121,6 +123,7 @@ def describe(x: Any) -> str:
 def is_static(x: Any) -> bool:
     """Whether a value is an ordinary Python object, with nothing left for run time."""
     if isinstance(x, tuple | list):
+        active().spend_on_items(len(x))
         return all(map(is_static, x))
     if isinstance(x, dict):
         return all(map(is_static, x.values()))
@@ -216,28 +219,58 @@ def is_index(x: Any) -> bool:
 
 
 def as_index(x: Any) -> Int:
+    return require_64_bits(as_unbounded_index(x))
+
+
+def as_unbounded_index(x: Any) -> Int:
+    """Read an int that may be a constant beyond 64 bits, which sizes' arithmetic would wrap."""
     if not is_index(x := definite(x)):
         fail(TypeError, "'{}' object cannot be interpreted as an integer", type_name(x))
     return to_int(as_number(x))
 
 
-def as_indices(x: Any) -> tuple[Int, ...]:
+def as_indices(x: Any, read: Callable[[Any], Int] = as_index) -> tuple[Int, ...]:
     """Read an int, or a sequence of them."""
     if isinstance(x, ArrayProxy):
         x = x.to_indices()
     if isinstance(x, Array) and x.ndim == 1:
         x = [x.load([i]) for i in range(static(x.shape[0], "the length of a shape"))]
-    return tuple(map(as_index, x if isinstance(x, tuple | list) else [x]))
+    return tuple(map(read, x if isinstance(x, tuple | list) else [x]))
+
+
+def as_size(x: Any) -> Int:
+    if isinstance(size := as_unbounded_index(x), int) and not integers.fits(size):
+        fail(ValueError, "Maximum allowed dimension exceeded")
+    return size
 
 
 def as_shape(shape: Any) -> Shape:
     """Read the shape of a new array."""
-    sizes = as_indices(shape)
+    sizes = as_indices(shape, as_size)
     for size in sizes:
-        if isinstance(size, int) and not integers.fits(size):
-            fail(ValueError, "Maximum allowed dimension exceeded")
         check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
     return tuple(integers.maximum(size, 0) for size in sizes)
+
+
+def require_countable(sizes: Sequence[Int], message: str) -> None:
+    """Raise if the product of sizes that no allocation checks would wrap around."""
+
+    def is_moderate(size: Int) -> bool:
+        return size < 2**20 if isinstance(size, int) else integers.lower_bound(size) is not None
+
+    if len(sizes) > 1 and not all(map(is_moderate, sizes)):
+        room: Int = 2**63 - 1
+        for size in sizes:
+            room = room // integers.maximum(size, 1)
+        is_empty = (integers.at_most(size, 0) for size in sizes)
+        check_number(any_of(integers.less(0, room), *is_empty), ValueError, message)
+
+
+def as_shape_of_view(shape: Any) -> Shape:
+    """Read a shape that takes no memory."""
+    sizes = as_indices(shape, as_size)
+    require_countable(sizes, "iterator is too large")
+    return as_shape(sizes)
 
 
 def as_axes(axis: Any, rank: int) -> tuple[int, ...]:
@@ -310,6 +343,7 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
     uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
 
     def measure(item: Any, path: tuple[int, ...]) -> Shape:
+        active().spend()
         item = item.to_array(dtype) if isinstance(item, ArrayProxy) else definite(item)
         if isinstance(item, Array) or is_number(item):
             leaves.append((path, item))

@@ -9,6 +9,8 @@ from typing import Any, Self, SupportsIndex
 
 from .._errors import UnmatchedNumberOfRangeDimsError, UnsupportedGroupWorkItemSizeError
 
+TOO_MANY_ITEMS = "a Range has fewer than 2**63 items"
+
 
 class _Record[T](tuple[T, ...]):
     """A tuple that dispatch and the tracer take apart and rebuild, as they do a named tuple."""
@@ -41,11 +43,13 @@ class Range(_Record[int]):
         dim1: SupportsIndex | None = None,
         dim2: SupportsIndex | None = None,
     ) -> Self:
-        if dim2 is not None:
-            return tuple.__new__(cls, (_extent(dim0), _extent(dim1), _extent(dim2)))
-        if dim1 is not None:
-            return tuple.__new__(cls, (_extent(dim0), _extent(dim1)))
-        return tuple.__new__(cls, (dim0 if type(dim0) is int and dim0 >= 0 else _extent(dim0),))
+        if dim1 is None and dim2 is None:
+            return tuple.__new__(cls, (dim0 if type(dim0) is int and dim0 >= 0 else _extent(dim0),))
+        first, second = _extent(dim0), _extent(dim1)
+        third = 1 if dim2 is None else _extent(dim2)
+        if first * second * third >= 2**63:
+            raise ValueError(TOO_MANY_ITEMS)
+        return tuple.__new__(cls, (first, second) if dim2 is None else (first, second, third))
 
     def __repr__(self) -> str:
         return f"Range({', '.join(map(str, self))})"

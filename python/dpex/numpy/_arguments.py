@@ -22,6 +22,8 @@ def as_flag(flag: Any, name: str) -> bool:
 def as_strong(x: Any) -> Any:
     """Give an operand the dtype that ``np.asarray`` would."""
     x = as_operand(x)
+    if isinstance(x, int) and x >= 2**63:
+        return as_array(x).load(())
     return x if isinstance(x, Array) else cast(x, dtype_of(x))
 
 

@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers, views
-from ..frontend.arrays import Array, Shape
+from ..frontend.arrays import Array, Shape, c_order
 from ..frontend.broadcasting import broadcast_shapes, require_broadcast
 from ..frontend.builder import all_of
 from ..frontend.checks import check, errors_at_run_time, fail, refuse, refuse_unless
 from ..frontend.scalars import is_number, python_type
 from ..frontend.table import attribute, function, method
-from ..frontend.values import as_array, as_axes, as_axis, as_index, as_indices, as_shape, static
+from ..frontend.values import (
+    as_array,
+    as_axes,
+    as_axis,
+    as_index,
+    as_indices,
+    as_shape,
+    as_shape_of_view,
+    static,
+)
 
 
 @function(np.transpose)
@@ -106,7 +115,7 @@ def along_axis(line: Array, axis: int, rank: int) -> Array:
 def with_rank(a: Any, rank: int) -> Array:
     """Put new axes in front, until there are at least ``rank``."""
     array = as_array(a)
-    return expand_dims(array, tuple(range(rank - array.ndim))) if array.ndim < rank else array
+    return expand_dims(array, c_order(rank)[: rank - array.ndim]) if array.ndim < rank else array
 
 
 def with_depth(a: Any) -> Array:
@@ -168,7 +177,7 @@ def _stretched(a: Array, shape: Shape) -> Array:
 
 @function(np.broadcast_to)
 def broadcast_to(array: Any, shape: Any) -> Array:
-    array, sizes = as_array(array), as_shape(shape)
+    array, sizes = as_array(array), as_shape_of_view(shape)
     message = "input operand has more dimensions than allowed by the axis remapping"
     check(array.ndim <= len(sizes), ValueError, message)
     message = "operands could not be broadcast together: shape {} and requested shape {}"

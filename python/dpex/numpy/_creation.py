@@ -89,6 +89,8 @@ _constructors(np.ones, np.ones_like, 1)
 @function(np.full)
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Array:
     value = as_operand(fill_value)
+    if dtype is None and isinstance(value, int):
+        dtype = np.array(value).dtype  # a large one is no int64
     return _new(value, shape, as_dtype(dtype, dtype_of(value)), order)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..frontend import integers, views
-from ..frontend.arrays import Array, Point
+from ..frontend.arrays import Array, Point, c_order
 from ..frontend.builder import Bit, all_of
 from ..frontend.checks import check, fail
 from ..frontend.control import branch
@@ -114,7 +114,7 @@ def _fill_diagonal(a: Any, val: Any) -> None:
 @function(np.diag_indices)
 def _diag_indices(n: Any, ndim: Any = 2) -> Any:
     positions = generate((maximum(as_index(n), 0),), lambda point: cast(point[0], INT64))
-    return (positions,) * static(ndim, "`ndim`")
+    return tuple(positions for _ in c_order(static(as_index(ndim), "`ndim`")))
 
 
 @function(np.diag_indices_from)

@@ -19,7 +19,7 @@ from ..frontend.values import (
     as_array,
     as_element,
     as_index,
-    as_shape,
+    as_shape_of_view,
     definite,
     is_index,
 )
@@ -28,7 +28,7 @@ from ._reshaping import flat_for_reading, ravel
 
 @function(np.ndindex)
 def _ndindex(*shape: Any) -> ItemIterator:
-    sizes = as_shape(shape[0] if len(shape) == 1 else shape)
+    sizes = as_shape_of_view(shape[0] if len(shape) == 1 else shape)
     return ItemIterator(Items(integers.product(sizes), lambda k: unravel(k, sizes)))
 
 

@@ -16,7 +16,15 @@ from ..frontend.operators import operate
 from ..frontend.scalars import INT64, cast, is_number
 from ..frontend.stockham import iterate
 from ..frontend.table import function
-from ..frontend.values import as_dtype, as_index, as_indices, as_operand, is_index, static
+from ..frontend.values import (
+    as_dtype,
+    as_index,
+    as_indices,
+    as_operand,
+    as_unbounded_index,
+    is_index,
+    static,
+)
 from ._arguments import as_flag
 from ._fft import size_along
 from ._products import array_of
@@ -89,7 +97,7 @@ def _over_products(
 
 
 def _fast_length(target: Any, real: Any = False, *, above: bool) -> Int:
-    size = as_index(target)
+    size = as_unbounded_index(target)
     check(at_most(0, size), ValueError, "Target length must be positive")
     message = "Target length is too large to perform an FFT: {}"
     check(at_most(size, _MAX_TARGET), ValueError, message, size)

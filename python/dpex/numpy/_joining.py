@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, sorting, views
+from ..frontend import integers, limits, sorting, views
 from ..frontend.arrays import Array, Point, allocate, order_like
-from ..frontend.builder import all_of, any_of
+from ..frontend.builder import all_of, any_of, require_within
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.iteration import Generator, ItemIterator, unpack
@@ -286,6 +286,7 @@ def _split(ary: Any, sections: Any, axis: Any, *, evenly: bool) -> Any:
     count = static(as_index(sections), "the number of sections")
     check(count != 0 or not evenly, ZeroDivisionError, "integer modulo by zero")
     check(count > 0, ValueError, "number sections must be larger than 0.")
+    require_within(limits.ITEMS, count)
     each, extra = integers.divide(a.shape[axis], count)
     if evenly:
         message = "array split does not result in an equal division"

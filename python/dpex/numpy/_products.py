@@ -181,7 +181,7 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     a, b, axes = array_of(a), array_of(b), static(axes, "`axes`")
     with errors_at_run_time():
         sides = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
-        left, right = (list(side) if np.iterable(side) else [side] for side in sides)
+        left, right = (side if np.iterable(side) else [side] for side in sides)
         left, right = [range(a.ndim)[k] for k in left], [range(b.ndim)[k] for k in right]
     message = "shape-mismatch for sum"
     check(len(left) == len(right), ValueError, message)

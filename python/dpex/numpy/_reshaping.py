@@ -16,12 +16,22 @@ from ..frontend.integers import Int, equal, product, select, unequal
 from ..frontend.layouts import note_shown, view_or_copy
 from ..frontend.scalars import DType, part_dtype, reinterpret
 from ..frontend.table import function, method, setter
-from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, static
+from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, as_size, static
+
+
+def _is_product_exact(sizes: Sequence[Int], room: Int, total: Int) -> Bit:
+    """Whether sizes fit in ``room``, found without their product, which may wrap around to it."""
+    factors = [size for size in sizes if size != 1]
+    if len(factors) < 2 or all(isinstance(size, int) for size in factors):
+        return True
+    for size in factors:
+        room = room // size
+    return any_of(equal(total, 0), integers.less(0, room))
 
 
 def _new_shape(old: Shape, requested: Any) -> Shape:
     """Work out the size that is given as a negative number, and check the total."""
-    sizes, total = as_indices(requested), product(old)
+    sizes, total = as_indices(requested, as_size), product(old)
     unknown = [integers.less(size, 0) for size in sizes]
     for k, flag in enumerate(unknown):
         twice = all_of(flag, any_of(*unknown[:k]))
@@ -38,7 +48,9 @@ def _new_shape(old: Shape, requested: Any) -> Shape:
     divides = all_of(any_of(*unknown), unequal(product(given), 0), equal(rest, 0))
     matches = all_of(negate(any_of(*unknown)), equal(product(given), total))
     message = "cannot reshape array of size {} into shape {}"
-    check(any_of(divides, matches), ValueError, message, total, sizes)
+    if (holds := any_of(divides, matches)) is not True and len(sizes) > 1:
+        check(_is_product_exact(below, product(above), total), ValueError, message, total, sizes)
+    check(holds, ValueError, message, total, sizes)
     if len(sizes) == 1:
         return (total,)
     return tuple(select(f, missing, size) for f, size in zip(unknown, given, strict=True))

@@ -8,10 +8,20 @@ import numpy as np
 from ..frontend import integers, maps, scans, sorting, views
 from ..frontend.arrays import Array, Point, allocate, c_order, dense_strides
 from ..frontend.builder import Bit, all_of, any_of, negate
-from ..frontend.checks import refuse
 from ..frontend.control import branch, loop
 from ..frontend.integers import Int
-from ..frontend.scalars import BOOL, INT64, Number, Scalar, cast, nonzero, promote, select, to_int
+from ..frontend.scalars import (
+    BOOL,
+    INT64,
+    UINT64,
+    Number,
+    Scalar,
+    cast,
+    nonzero,
+    promote,
+    select,
+    to_int,
+)
 from ..frontend.table import function
 from ..frontend.values import as_array, as_axis, definite
 from ._arguments import as_flag
@@ -133,8 +143,10 @@ def _isin(
 ) -> Array:
     values, members = as_array(definite(element)), as_array(definite(test_elements))
     dtype = promote(values.dtype, members.dtype)
-    if dtype.kind == "f" and "f" not in (values.dtype.kind, members.dtype.kind):
-        refuse(f"`numpy.isin` is not supported for {values.dtype} and {members.dtype}")
+    # No dtype holds both uint64 and a signed one, but only what fits in both can be a member.
+    mixes_signs = dtype.kind == "f" and "f" not in (values.dtype.kind, members.dtype.kind)
+    if mixes_signs:
+        dtype = UINT64 if members.dtype.kind == "u" else INT64
     [ordered] = sorting.sort(flat_for_reading(members))
     inverted = cast(definite(invert), BOOL)
 
@@ -146,7 +158,7 @@ def _isin(
             lambda: ordered.load([position]) == x,
             lambda: np.False_,
         )
-        return found ^ inverted
+        return (found & (cast(x, INT64) >= 0) if mixes_signs else found) ^ inverted
 
     result: Array = maps.generate(values.shape, is_member)
     return result

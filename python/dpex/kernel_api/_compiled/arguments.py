@@ -9,7 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _runtime
+from ..._errors import CompileError
 from .._memory import LocalAccessor
+
+# As in the dispatcher. A loaded kernel is launched without the frontend, which has the others.
+_MAX_DEPTH = 32
 
 
 class LocalRequest(NamedTuple):
@@ -35,6 +39,16 @@ def is_container(value: object) -> bool:
     return named or type(value) in (tuple, list, dict)
 
 
+def deeper(depth: int) -> int:
+    """Count a level of an argument, which may hold itself."""
+    if depth == _MAX_DEPTH:
+        message = (
+            f"a kernel's argument is nested more than {_MAX_DEPTH} deep, which is dpex's limit"
+        )
+        raise CompileError(message)
+    return depth + 1
+
+
 def rebuild(container: Any, convert: Callable[[Any], Any]) -> Any:
     if isinstance(container, dict):
         return {key: convert(item) for key, item in container.items()}
@@ -55,7 +69,7 @@ class Packer:
         self.device: _runtime.Device | None = None  # that of a dpex.ndarray
         self.on_sycl_queue = False
 
-    def pack(self, value: Any) -> Any:
+    def pack(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
         if kind is _runtime.ndarray:
             self.device = value.device
@@ -67,8 +81,10 @@ class Packer:
         elif isinstance(value, LocalAccessor):
             return LocalRequest(value.shape, value.dtype)
         elif is_container(value):
-            return rebuild(value, self.pack)
+            inner = deeper(depth)
+            return rebuild(value, lambda item: self.pack(item, inner))
         elif hasattr(kind, "__dataclass_fields__"):
             names = (field.name for field in dataclasses.fields(value))
-            return Fields(kind, {name: self.pack(getattr(value, name)) for name in names})
+            inner = deeper(depth)
+            return Fields(kind, {name: self.pack(getattr(value, name), inner) for name in names})
         return value

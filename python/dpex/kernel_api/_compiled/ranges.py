@@ -14,8 +14,8 @@ from ...frontend.iteration import unpack
 from ...frontend.operators import get_item
 from ...frontend.scalars import is_number
 from ...frontend.table import Entry
-from ...frontend.values import as_index, is_index, static, type_name
-from .._ranges import NdRange, Range
+from ...frontend.values import as_index, is_index, require_countable, static, type_name
+from .._ranges import TOO_MANY_ITEMS, NdRange, Range
 from .calling import means, readers
 
 
@@ -39,7 +39,9 @@ def _extent(value: Any) -> Int:
 @means(Range)
 def make_range(dim0: Any, dim1: Any = None, dim2: Any = None) -> Any:
     given = (dim0, dim1, dim2)[: 3 if dim2 is not None else 2 if dim1 is not None else 1]
-    return tuple.__new__(Range, map(_extent, given))
+    extents = tuple(map(_extent, given))
+    require_countable(extents, TOO_MANY_ITEMS)
+    return tuple.__new__(Range, extents)
 
 
 def _as_range(extents: Any, role: str) -> Any:

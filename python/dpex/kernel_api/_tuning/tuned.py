@@ -16,7 +16,7 @@ from ..._foreign import borrow, is_foreign
 from ..._jit import Compiled, read_parameters
 from ..._sending import Picklable
 from ..._target import Options
-from .._compiled.arguments import Packer, is_container, is_sycl_array
+from .._compiled.arguments import Packer, deeper, is_container, is_sycl_array
 from .._compiled.decorators import Kernel
 from .._compiled.launchers import takes_item
 from .._compiled.launching import find_launcher, launch_and_wait
@@ -187,7 +187,7 @@ class TunedKernel(Picklable):
         raise Error("\n".join(lines)) from cause
 
 
-def _describe(value: Any, *, exact: bool) -> Hashable:
+def _describe(value: Any, *, exact: bool, depth: int = -1) -> Hashable:
     """Give a value's types and devices, or if `exact` its numbers and shapes, as plain data."""
     value = borrow(value) if is_foreign(value) else value
     if isinstance(value, np.ndarray | _runtime.ndarray | LocalAccessor) or is_sycl_array(value):
@@ -199,7 +199,7 @@ def _describe(value: Any, *, exact: bool) -> Hashable:
         value = [getattr(value, name, None) for name in type(value).__dataclass_fields__]
     if is_container(value):
         items = value.values() if isinstance(value, dict) else value
-        return tuple(_describe(item, exact=exact) for item in items)
+        return tuple(_describe(item, exact=exact, depth=deeper(depth)) for item in items)
     if not exact:
         return cast(Hashable, type(value))
     return getattr(value, "__qualname__", None) or repr(value)  # NaN then equals itself

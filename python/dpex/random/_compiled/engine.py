@@ -64,7 +64,7 @@ class Tracing(Engine):
     def index(self, x: Any) -> Any:
         if values.is_index(x := values.definite(x)) and not python_type(x):
             return values.as_number(x)
-        number = values.as_index(x)
+        number = values.as_unbounded_index(x)
         if isinstance(number, int):
             return number
         return cast(number, UINT64 if integers.at_most(0, number) is True else INT64)
