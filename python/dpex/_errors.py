@@ -65,3 +65,9 @@ class SimulationError(Error):
     """The simulator found a kernel whose result on a device would be undefined."""
 
     __module__ = "dpex"
+
+
+class RecompileWarning(UserWarning):
+    """A function keeps being compiled for arguments of the same types."""
+
+    __module__ = "dpex"

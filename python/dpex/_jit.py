@@ -149,6 +149,8 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
         with _building.warming(device, leaves):
             traced = self._trace(arguments, leaves, Target.of(device))
             device = traced.device or device
+            assert self._history is not None
+            self._history.recompilations.note(self.py_func, arguments, leaves, device, traced)
             target = Target.of(device)
             key = _building.key(traced, self._options, target)
             shelf = _shelf(key, device) if traced.location.file in _sending.received_files else []

@@ -1,4 +1,4 @@
-"""Odd values, through each way into compiled code: each works as in NumPy, or is refused by name."""
+"""Odd values, through each way into compiled code. Each works as in NumPy or is refused by name."""
 
 import collections
 import dataclasses
@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import types
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -236,7 +237,10 @@ def test_a_subclass_with_its_own_ways_is_refused(base, method, only_on_host):
             door(x)
 
 
-class Vector(collections.namedtuple("Vector", "x y")):
+class Vector(typing.NamedTuple):
+    x: float
+    y: float
+
     def __add__(self, other):
         return Vector(self.x + other.x, self.y + other.y)
 

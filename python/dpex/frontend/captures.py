@@ -23,9 +23,10 @@ from .builder import active, inside, require_within
 from .checks import refuse
 from .ir import BUFFER, INDEX, Value
 from .lessons import History, Lessons, Number, Place, start_again
-from .outside import Found, Outside, is_opened, is_tuple
+from .outside import Found, Outside, is_opened
 from .scalars import Scalar, as_python, is_supported, part_type
 from .subclasses import require_like_base
+from .values import is_tuple
 from .views import view
 
 type Source = tuple[str, object, object]

@@ -9,6 +9,7 @@ from typing import NoReturn
 from .. import _runtime
 from .._errors import CompileError
 from .checks import NeedsValues, TooDynamicError
+from .recompiling import Recompilations
 
 type Place = tuple[str, Hashable, object]
 """A kind of access, a holder and a key. The holder is an id, or the place of an object."""
@@ -22,6 +23,7 @@ class History:
 
     seen: dict[Place, str] = field(default_factory=dict)
     changing: set[Place] = field(default_factory=set)
+    recompilations: Recompilations = field(default_factory=Recompilations)
 
     def has_changed(self, place: Place, value: object) -> bool:
         # Holders are not kept alive. If an id is reused, a number is passed where it need not be.

@@ -24,7 +24,7 @@ from .lessons import Lessons, Place, start_again
 from .scalars import is_number
 from .source import Location
 from .state import Missing
-from .values import Method
+from .values import Method, is_tuple
 
 if TYPE_CHECKING:
     from .captures import Inputs
@@ -56,10 +56,6 @@ def has_instances(kind: type) -> bool:
     """Whether the objects of a class are traced attribute by attribute."""
     bases = kind.__mro__[:-1]
     return bool(bases) and not issubclass(kind, enum.Enum) and all(map(_is_plain_class, bases))
-
-
-def is_tuple(value: object) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_make"))
 
 
 def is_opened(value: object) -> bool:

@@ -120,6 +120,11 @@ def describe(x: Any) -> str:
     return "None" if x is None else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
 
 
+def is_tuple(value: object) -> bool:
+    """Whether a value is a tuple that the dispatcher takes apart: a plain one, or a named one."""
+    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_make"))
+
+
 def is_static(x: Any) -> bool:
     """Whether a value is an ordinary Python object, with nothing left for run time."""
     if isinstance(x, tuple | list):
