@@ -34,6 +34,7 @@ add_library(dpex-runtime STATIC
   host/HostDriver.cpp
   host/Machine.cpp
   host/Quota.cpp
+  modules/Checksums.cpp
   modules/Choice.cpp
   modules/Libdevice.cpp
   modules/Manifest.cpp

@@ -41,7 +41,7 @@ def load(path: str | os.PathLike[str]) -> ModuleType:
     Raises
     ------
     Error
-        If the file is not a dpex module, is truncated, or is newer than this release.
+        If the file is not a dpex module, is damaged, or is newer than this release.
     """
     file = Path(path)
     contents = file.read_bytes()

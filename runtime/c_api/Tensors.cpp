@@ -63,6 +63,18 @@ View describe(DLDevice where, DLDataType dtype, int32_t rank, const int64_t *sha
   return View::dense(nullptr, element, std::move(extents), Layout::C, findDevice(where, subject));
 }
 
+/// No stride is too large for an axis of one element, where it is never used.
+void requireAddressable(const View &view, const std::string &subject) {
+  int64_t spanned = view.element->bytes;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    int64_t stride = view.strides[axis], step = (view.shape[axis] - 1) * view.element->bytes;
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(stride, stride < 0 ? -step : step, &reach) ||
+        __builtin_add_overflow(spanned, reach, &spanned))
+      throw BadArgument(std::format("{} has an impossible stride, {}", subject, stride));
+  }
+}
+
 size_t spannedBytes(const View &view) {
   auto [low, high] = view.byteRange();
   return high - low;
@@ -100,8 +112,10 @@ View View::of(const DLTensor *tensor, const std::string &subject) {
   if (!tensor)
     throw BadArgument(subject + " is null");
   View view = describe(tensor->device, tensor->dtype, tensor->ndim, tensor->shape, subject);
-  if (tensor->strides && !view.isEmpty())
+  if (tensor->strides && !view.isEmpty()) {
     view.strides.assign(tensor->strides, tensor->strides + tensor->ndim);
+    requireAddressable(view, subject);
+  }
   if (!tensor->data && !view.isEmpty())
     throw BadArgument(subject + " has no data");
   uintptr_t address = reinterpret_cast<uintptr_t>(tensor->data) + tensor->byte_offset;

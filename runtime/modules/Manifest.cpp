@@ -76,7 +76,7 @@ private:
     require(fields.size() >= 2);
     Constant result{address(fields[0]), required(ValueType::parse(fields[1])), {}};
     for (std::string_view extent : std::span(fields).subspan(2))
-      result.shape.push_back(static_cast<int64_t>(required(parseNumber(extent))));
+      result.shape.push_back(static_cast<int64_t>(index(extent, INT64_MAX)));
     require(std::ssize(result.shape) == result.type.rank);
     return result;
   }
@@ -148,6 +148,8 @@ void requireVersions(const DpexNote &versions, std::string_view subject) {
   requireKnown("ABI", versions.abiVersion, DPEX_ABI_VERSION);
 }
 
+std::vector<Overload> readManifest(const DpexLibrary &library) { return Reader(library).read(); }
+
 const std::vector<Overload> &overloadsOf(const DpexLibrary &library) {
   static std::mutex mutex;
   // Never destroyed, since a call may come from an exit handler.
@@ -156,7 +158,7 @@ const std::vector<Overload> &overloadsOf(const DpexLibrary &library) {
   auto found = known.find(&library);
   if (found == known.end()) {
     requireVersions(library.versions, "the module");
-    found = known.emplace(&library, Reader(library).read()).first;
+    found = known.emplace(&library, readManifest(library)).first;
   }
   return found->second;
 }

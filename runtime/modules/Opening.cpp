@@ -1,3 +1,4 @@
+#include "dpex/runtime/Checksums.h"
 #include "dpex/runtime/Error.h"
 #include "dpex/runtime/Library.h"
 
@@ -7,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <format>
@@ -14,11 +16,12 @@
 #include <memory>
 #include <mutex>
 #include <system_error>
+#include <vector>
 
 namespace dpex::runtime {
 namespace {
 
-/// Looks into a file before the system's loader does, which crashes on one that is cut short and
+/// Looks into a file before the system's loader does, which crashes on one that is damaged and
 /// runs the code of one that is not ours.
 class Inspector {
 public:
@@ -37,16 +40,19 @@ public:
       refuse("is not a dpex module: it is no shared object");
     slice(header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize);
 
-    std::string accessor;
+    std::vector<Elf64_Phdr> segments;
+    Note note;
     for (uint64_t k = 0; k < header.e_phnum; ++k) {
-      auto segment = read<Elf64_Phdr>(header.e_phoff + (k * sizeof(Elf64_Phdr)));
+      const Elf64_Phdr &segment =
+          segments.emplace_back(read<Elf64_Phdr>(header.e_phoff + (k * sizeof(Elf64_Phdr))));
       slice(segment.p_offset, segment.p_filesz);
       if (segment.p_type == PT_NOTE)
-        readNotes(segment, accessor);
+        readNotes(segment, note);
     }
-    if (accessor.empty())
+    if (note.accessor.empty())
       refuse("is not a dpex module: it is a shared object that dpexc did not build");
-    return accessor;
+    verify(note.checksums, segments);
+    return note.accessor;
   }
 
   [[noreturn]] void refuse(std::string_view predicate) const {
@@ -54,6 +60,22 @@ public:
   }
 
 private:
+  struct Note {
+    DpexChecksums checksums{};
+    std::string accessor;
+  };
+
+  void verify(const DpexChecksums &stored, std::span<const Elf64_Phdr> segments) const {
+    if (stored.contentsEnd == 0 && stored.contents == 0)
+      return;
+    DpexChecksums found = computeChecksums(stored, contents, segments);
+    // dpexc writes three. A tool such as patchelf adds one for the tables that it rewrites.
+    bool isRelinked = std::ranges::count(segments, Elf64_Word{PT_LOAD}, &Elf64_Phdr::p_type) > 3 &&
+                      segments.size() > 6;
+    if (found.contents != stored.contents || (found.linkage != stored.linkage && !isRelinked))
+      refuse("is damaged: it does not match its checksum. Copy it or build it again.");
+  }
+
   std::string_view slice(uint64_t offset, uint64_t bytes) const {
     if (bytes != 0 && (offset > contents.size() || bytes > contents.size() - offset))
       refuse(std::format("is truncated: it has {} bytes, and should have at least {}",
@@ -68,7 +90,7 @@ private:
     return value;
   }
 
-  void readNotes(const Elf64_Phdr &segment, std::string &accessor) const {
+  void readNotes(const Elf64_Phdr &segment, Note &found) const {
     uint64_t step = segment.p_align == 8 ? 8 : 4;
     auto aligned = [step](uint64_t offset) { return (offset + step - 1) / step * step; };
     constexpr std::string_view owner(DPEX_NOTE_OWNER, sizeof DPEX_NOTE_OWNER);
@@ -79,10 +101,13 @@ private:
       if (note.n_type == DPEX_NOTE_TYPE && note.n_descsz > sizeof(DpexNote) &&
           slice(offset + sizeof note, note.n_namesz) == owner) {
         requireVersions(read<DpexNote>(body), path);
-        if (!accessor.empty())
+        if (!found.accessor.empty())
           refuse("holds several dpex modules. Link with it, or build each on its own.");
-        std::string_view name = slice(body + sizeof(DpexNote), note.n_descsz - sizeof(DpexNote));
-        accessor = name.substr(0, name.find('\0'));
+        constexpr size_t fixed = sizeof(DpexNote) + sizeof(DpexChecksums);
+        std::string_view name = slice(body, note.n_descsz);
+        name.remove_prefix(std::min(fixed, name.size()));
+        found = {read<DpexChecksums>(body + sizeof(DpexNote)),
+                 std::string(name.substr(0, name.find('\0')))};
       }
       offset = aligned(body + note.n_descsz);
     }

@@ -324,10 +324,8 @@ def test_emitted_mlir_builds_the_same_function(tmp_path, plain):
 
 def test_an_older_cpu_gets_code_that_it_can_run(tmp_path, project, plain):
     # No CPU meets a need that no runtime knows.
-    contents = (
-        (project / "libmodel.so").read_bytes().replace(b"needs x86-64-v3", b"needs x86-64-v9")
-    )
-    (tmp_path / "m.so").write_bytes(contents)
+    contents = _with_note((project / "libmodel.so").read_bytes(), 8, bytes(40))  # no checksums
+    (tmp_path / "m.so").write_bytes(contents.replace(b"needs x86-64-v3", b"needs x86-64-v9"))
     compare(dpex.load(tmp_path / "m.so").blend, plain["blend"], *sample((3, 9, 9)))
 
     build(tmp_path, "f = dpjit('(float64[:])')(lambda x: np.floor(x * 3))", "--march=x86-64")
@@ -393,6 +391,7 @@ def test_format_1_still_opens(place):
         (lambda data: data[:3], "is truncated"),
         (lambda data: data[:200], "is truncated"),
         (lambda data: data[:-1], "is truncated"),
+        (lambda data: data.replace(b"libm.so", b"libz.so"), "does not match its checksum"),
         (
             lambda data: _with_versions(data, 99, 1),
             "newer than this runtime: it has format version 99",
@@ -410,9 +409,34 @@ def test_other_files_are_refused_by_name(tmp_path, damage, message):
         dpex.load(path)
 
 
+def _with_note(data, offset, fields):
+    start = data.index(b"dpex\0\0\0\0") + 8 + offset
+    return data[:start] + fields + data[start + len(fields) :]
+
+
 def _with_versions(data, *versions):
-    owner = b"dpex\0\0\0\0"
-    return data.replace(owner + struct.pack("<II", 1, 1), owner + struct.pack("<II", *versions))
+    return _with_note(data, 0, struct.pack("<II", *versions))
+
+
+def _with_another_segment(data):
+    """Move the program headers to a new segment at the end, as patchelf does with a table."""
+    end = -(-len(data) // 4096) * 4096
+    headers = data[64 : 64 + 6 * 56] + struct.pack("<II6Q", 1, 4, *[end] * 3, *[7 * 56] * 2, 4096)
+    header = data[:32] + struct.pack("<Q", end) + data[40:56] + struct.pack("<H", 7) + data[58:64]
+    return (header + data[64:]).ljust(end, b"\0") + headers
+
+
+@pytest.mark.parametrize("tool", ["strip", "llvm-strip", "llvm-objcopy --strip-sections", None])
+def test_packaging_tools_may_rewrite_a_module(tmp_path, only_on_host, tool):
+    path = Path(shutil.copy(FILES / "format_1.so", tmp_path))
+    if tool:
+        run(*tool.split(), path)
+    else:
+        path.write_bytes(_with_another_segment(path.read_bytes()))
+    assert dpex.load(path).shift(np.ones(2))[0].tolist() == [4, 4]
+    path.write_bytes(path.read_bytes().replace(struct.pack("<2d", 2, 3), struct.pack("<2d", 2, 4)))
+    with pytest.raises(dpex.Error, match="is damaged: it does not match its checksum"):
+        dpex.load(path)
 
 
 def test_host_call_is_refused(tmp_path):

@@ -36,11 +36,13 @@ public:
     image.storeAddress(library + offsetof(DpexLibrary, addresses), table);
     image.exportAccessor(accessorOf(name), library);
 
-    std::string body = std::string(bytesOf(versions)) + image.exportName + '\0';
+    std::string body(bytesOf(versions));
+    body.append(sizeof(DpexChecksums), '\0').append(image.exportName) += '\0';
     Elf64_Nhdr note{sizeof DPEX_NOTE_OWNER, static_cast<uint32_t>(body.size()), DPEX_NOTE_TYPE};
-    for (std::string_view field :
-         {bytesOf(note), bytesOf(DPEX_NOTE_OWNER), std::string_view(body), std::string_view()})
-      image.add(Note, field, 4);
+    image.add(Note, bytesOf(note), 4);
+    image.add(Note, bytesOf(DPEX_NOTE_OWNER), 4);
+    image.checksums = image.add(Note, body, 4) + sizeof versions;
+    image.add(Note, "", 4); // The padding.
     return std::move(image);
   }
 

@@ -1,5 +1,6 @@
 // Writes an Image as an ELF file.
 
+#include "dpex/runtime/Checksums.h"
 #include "tools/dpexc/Diagnostics.h"
 #include "tools/dpexc/Image.h"
 
@@ -264,7 +265,11 @@ std::string writeShared(Image image) {
                    segment(PT_DYNAMIC, PF_R | PF_W, dynamic.sh_offset, dynamic),
                    segment(PT_NOTE, PF_R, note.sh_offset, note),
                    {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16}};
-  return file.write();
+  std::string bytes = file.write();
+  DpexChecksums checksums = runtime::computeChecksums(
+      {hash.sh_addr, readOnly.sh_addr, data.sh_addr + data.sh_size, 0, 0}, bytes, file.segments);
+  bytes.replace(file.addressOf(image.checksums), sizeof checksums, bytesOf(checksums));
+  return bytes;
 }
 
 } // namespace dpex::dpexc

@@ -47,6 +47,8 @@ struct Image {
   std::vector<std::string> imports;
   std::string exportName;
   Place exported;
+  /// The note's DpexChecksums, which only a shared object fills.
+  Place checksums;
 
   Place add(Part part, std::string_view bytes, uint64_t alignment);
   void storeAddress(Place where, Place target);

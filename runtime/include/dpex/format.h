@@ -8,7 +8,7 @@
 #define DPEX_FORMAT_VERSION 1
 
 /* An ELF note, which tells a module from other files before any of it is loaded. It holds a
- * DpexNote, and then the name of a function that returns the DpexLibrary. */
+ * DpexNote, DpexChecksums, and then the name of a function that returns the DpexLibrary. */
 #define DPEX_NOTE_OWNER "dpex"
 #define DPEX_NOTE_TYPE 1
 
@@ -16,6 +16,13 @@ typedef struct DpexNote {
   uint32_t formatVersion;
   uint32_t abiVersion;
 } DpexNote;
+
+/* All is zero where another linker made the file. The first three are addresses. */
+typedef struct DpexChecksums {
+  uint64_t tablesStart, contentsStart, contentsEnd;
+  uint64_t contents; /* of the code, the data and the manifest */
+  uint64_t linkage;  /* of the segments' headers, and of all else that is loaded after the note */
+} DpexChecksums;
 
 /* Only `versions` is sure to stay where it is in a later format. */
 struct DpexLibrary {

@@ -16,13 +16,21 @@ target_include_directories(dpex-conformance PUBLIC . ${PROJECT_SOURCE_DIR}/runti
 target_link_libraries(dpex-conformance PUBLIC dpex-runtime Catch2::Catch2)
 
 add_executable(dpex-runtime-tests
+  $<TARGET_OBJECTS:dpex-c>
+  AbiTest.cpp
+  ApiTest.cpp
   CallTest.cpp
+  MutationsTest.cpp
   ParsersTest.cpp
   PoolTest.cpp
   RoutinesTest.cpp
   SelectionTest.cpp
   ThreadsTest.cpp)
 target_link_libraries(dpex-runtime-tests PRIVATE dpex-conformance Catch2::Catch2WithMain)
+set_source_files_properties(ApiTest.cpp MutationsTest.cpp PROPERTIES COMPILE_DEFINITIONS
+  DPEX_TEST_MODULE="${PROJECT_SOURCE_DIR}/test/python/modules/format_1.so")
+# Apart, since it sets variables, which is not safe beside the drivers' threads.
+add_test(NAME mutations COMMAND dpex-runtime-tests [mutations])
 
 # One process for all cases, since each process pays the drivers to build the kernels.
 if(NOT TARGET dpex-level-zero-headers)

@@ -86,6 +86,9 @@ struct Overload {
 /// Throws an Error if the module is newer than this runtime. `subject` names it there.
 void requireVersions(const DpexNote &versions, std::string_view subject);
 
+/// Throws an Error if it is damaged. The outcome points into the manifest.
+std::vector<Overload> readManifest(const DpexLibrary &library);
+
 /// The outcome is kept, so the module must stay loaded.
 const std::vector<Overload> &overloadsOf(const DpexLibrary &library);
 
