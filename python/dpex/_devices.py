@@ -49,7 +49,7 @@ def devices(spec: str | None = None) -> list[Device]:
         return _runtime.devices()
     if not isinstance(spec, str):
         raise TypeError(f"devices are matched by a str, not by {type(spec).__name__}")
-    return _runtime.matching_devices(spec)
+    return _runtime.matching_devices(_encodable(spec))
 
 
 def device(spec: str | Device | None = None) -> Device:
@@ -74,13 +74,18 @@ def device(spec: str | Device | None = None) -> Device:
     return _find(spec)
 
 
+def _encodable(spec: str) -> str:
+    """A command line's stray bytes become surrogates, which the runtime cannot be given."""
+    return spec.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
 def _find(spec: object) -> Device:
     if spec is None:
         return _runtime.settings().device
     if isinstance(spec, Device):
         return spec
     if isinstance(spec, str):
-        return _runtime.select_device(spec)
+        return _runtime.select_device(_encodable(spec))
     raise TypeError(f"a device is given by a str or a Device, not by {type(spec).__name__}")
 
 

@@ -77,22 +77,30 @@ def read_type(given: Any) -> Type:
     if not isinstance(given, str):
         return as_type(given)
     try:
-        return as_type(_evaluate(ast.parse(given.strip(), mode="eval").body))
-    except (SyntaxError, ValueError):
+        return as_type(_evaluate_text(given))
+    except ValueError:
         raise TypeError(f"{given!r} is not a type") from None
 
 
 def _parse(text: str) -> Signature:
     try:
-        parts = [ast.parse(part.strip(), mode="eval").body for part in text.split("->", 1)]
-        found, *result = map(_evaluate, parts)
+        found, *result = map(_evaluate_text, text.split("->", 1))
         if isinstance(found, Signature) and not result:
             return found
         parameters = Tuple(found if isinstance(found, tuple) else [found]).items
         return Signature(parameters, *map(as_type, result))
-    except (SyntaxError, TypeError, ValueError) as error:
-        cause = error.msg if isinstance(error, SyntaxError) else error
-        raise TypeError(f"cannot read the signature {text!r}: {cause}") from None
+    except (TypeError, ValueError) as error:
+        shown = repr(text[:200]) + "..." * (len(text) > 200)
+        raise TypeError(f"cannot read the signature {shown}: {error}") from None
+
+
+def _evaluate_text(text: str) -> Any:
+    try:
+        return _evaluate(ast.parse(text.strip(), mode="eval").body)
+    except SyntaxError as error:
+        raise ValueError(error.msg) from None
+    except (RecursionError, MemoryError):  # the second is how Python's parser says it
+        raise ValueError("it is nested too deeply") from None
 
 
 def _evaluate(node: ast.expr | None) -> Any:
@@ -109,11 +117,14 @@ def _evaluate(node: ast.expr | None) -> Any:
             return tuple(map(_evaluate, items))
         case ast.Slice(start, stop, step):
             return slice(*map(_evaluate, (start, stop, step)))
-        case ast.Subscript(element, axes):
-            return _evaluate(element)[_evaluate(axes)]
+        case ast.Subscript(element, axes) if isinstance(number := _evaluate(element), Number):
+            return number[_evaluate(axes)]
         case ast.Call(callee, arguments, keywords):
+            function, given = _evaluate(callee), list(map(_evaluate, arguments))
             named = {str(keyword.arg): _evaluate(keyword.value) for keyword in keywords}
-            return _evaluate(callee)(*map(_evaluate, arguments), **named)
+            if isinstance(function, Type):  # given a number, it would convert that
+                given = list(map(as_type, given))
+            return function(*given, **named)
     raise TypeError(f"`{ast.unparse(node)}` is not a type")
 
 

@@ -95,13 +95,17 @@ class Tuple(Type):
     def __repr__(self) -> str:
         return f"Tuple({self.items})"
 
+    def _size(self) -> int:
+        """Count the items, through the tuples among them."""
+        return sum(max(x._size(), 1) if isinstance(x, Tuple) else 1 for x in self.items)
+
 
 @dataclass(frozen=True, repr=False)
 class _Index(Type):
     ndim: int
 
     def __post_init__(self) -> None:
-        if self.ndim not in (1, 2, 3):
+        if isinstance(self.ndim, bool | float | complex) or self.ndim not in (1, 2, 3):
             raise TypeError(f"a kernel has 1, 2 or 3 dimensions, not {self.ndim!r}")
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@
 signature.
 """
 
+import operator as _operator
 from typing import Any as _Any
 
 import numpy as _np
@@ -19,6 +20,8 @@ __all__ = [
     "int32", "int64", "intp", "none", "u1", "u2", "u4", "u8", "uint8", "uint16", "uint32", "uint64",
     "uintp", "usm_ndarray", "void",
 ]  # fmt: skip
+
+_MOST_ITEMS = 1024  # with those of the tuples inside it
 
 void = none = _Void()
 boolean = bool_ = b1 = _Number(_np.dtype("bool"))
@@ -39,7 +42,10 @@ complex128 = c16 = _Number(_np.dtype("complex128"))
 
 def UniTuple(dtype: _Any, count: int) -> Tuple:  # noqa: N802
     """Give the type of a tuple with ``count`` items of one type."""
-    return Tuple([dtype] * count)
+    item = Tuple([dtype])
+    if not 0 <= (total := _operator.index(count) * item._size()) <= _MOST_ITEMS:
+        raise TypeError(f"a UniTuple has from 0 to {_MOST_ITEMS} items, not {total}")
+    return Tuple(item.items * count)
 
 
 def USMNdArray(  # noqa: N802
