@@ -3,6 +3,9 @@
 #include "tools/dpexc/Diagnostics.h"
 #include "tools/dpexc/Products.h"
 
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Regex.h"
+
 #include <algorithm>
 #include <cctype>
 #include <format>
@@ -55,6 +58,17 @@ std::vector<std::string> nameParameters(const PlannedFunction &function) {
     names.push_back(name);
   }
   return names;
+}
+
+/// Keywords with an underscore, and the names of the headers that ours includes.
+bool isReserved(const std::string &name) {
+  static const llvm::Regex reserved(
+      "^((static|dynamic|const|reinterpret)_cast|static_assert|thread_local|typeof_unqual|"
+      "co_(await|return|yield)|(and|not|or|xor)_eq|(DPEX|DLPACK)_[A-Z0-9_]+|"
+      "(u?int(_least|_fast)?([0-9]+|max|ptr)|char[0-9]+|wchar|size|ptrdiff|nullptr|max_align)_t|"
+      "(U?INT(_LEAST|_FAST)?([0-9]+|MAX|PTR)|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C)|"
+      "dpex_(api_version|call|copy|device|empty|error_class|error_message|open|library_.*))$");
+  return reserved.match(name);
 }
 
 std::string define(const PlannedFunction &function, const std::string &cName,
@@ -113,6 +127,8 @@ std::string writeHeader(const Plan &plan, const std::string &name) {
     std::string cName = toIdentifier(name + "_" + function.name);
     if (int count = ++signatures[function.name]; count > 1)
       cName += std::format("_{}", count);
+    if (isReserved(cName))
+      fail(function.name + " would be named " + cName + " in C, which is taken. Give --name.");
     if (!taken.insert(cName).second)
       fail("two functions would be named " + cName + " in C. Rename " + function.name + ".");
     definitions += define(function, cName, name);

@@ -74,7 +74,8 @@ class Raised(PathEnded):
         if self.exception.__module__ != "builtins":
             name = f"{self.exception.__module__}:{name}"
         with located(self.location):
-            text = f", {quote(name)}, {quote(self.message.template)}("
+            template = self.message.template.replace("\0", "\\x00")  # it becomes a string of C
+            text = f", {quote(name)}, {quote(template)}("
             end = ") {dpex.raised}" if self.by_user else ")"
             emit("kernel.check", bit_value(unless), text, values_of(self.message.values), end)
         assume(unless)
