@@ -38,7 +38,10 @@ install(DIRECTORY dpex DESTINATION . COMPONENT python PATTERN __pycache__ EXCLUD
 function(dpex_add_extension name)
   set(target dpex-python-${name})
   pybind11_add_module(${target} NO_EXTRAS ${ARGN})
+  set(exports ${PROJECT_SOURCE_DIR}/python/bindings/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   set_target_properties(${target} PROPERTIES
+    LINK_DEPENDS ${exports}
     OUTPUT_NAME _${name}
     LIBRARY_OUTPUT_DIRECTORY ${DPEX_PACKAGE_DIR}
     INSTALL_RPATH_USE_LINK_PATH ON)

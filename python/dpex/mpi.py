@@ -36,6 +36,10 @@ _LONGEST_NAP_SECONDS = 0.005
 _unfinished: dict[int, Any] = {}
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def _was_launched_with_others() -> bool:
     for name in _SIZE_VARIABLES:
         if size := os.environ.get(name):

@@ -1,7 +1,7 @@
 """The errors of the kernel API."""
 
+from .._errors import Error as _Error
 from .._errors import (
-    Error,
     ExecutionQueueInferenceError,
     InvalidKernelSpecializationError,
     KernelHasReturnValueError,
@@ -21,5 +21,5 @@ __all__ = [
 ]
 
 
-class MissingSpecializationError(Error, TypeError):
+class MissingSpecializationError(_Error, TypeError):
     """A launch fits none of the signatures of its kernel."""
