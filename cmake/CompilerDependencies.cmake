@@ -16,7 +16,9 @@ target_include_directories(dpex-mlir SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLI
 target_include_directories(dpex-mlir INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(dpex-mlir INTERFACE MLIR LLVM)
 # The time of a compilation goes to libMLIR and libLLVM, so more than -O1 only slows our build.
-target_compile_options(dpex-mlir INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+if(NOT DPEX_SANITIZE)
+  target_compile_options(dpex-mlir INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endif()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/Precompiled.cpp CONTENT "")
 add_library(dpex-precompiled OBJECT ${PROJECT_BINARY_DIR}/generated/Precompiled.cpp)

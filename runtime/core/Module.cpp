@@ -6,7 +6,9 @@
 #include <cstring>
 #include <format>
 #include <iterator>
+#include <new>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 namespace dpex::runtime {
@@ -21,6 +23,19 @@ static void checkImageSuits(const DpexModule &code, const Device &device) {
                                                  isPtx ? "PTX" : "SPIR-V", device.spec()));
 }
 
+/// Keeps a program for good, where a leak checker sees that it was not lost. A lock would not
+/// survive a fork.
+static void abandon(std::unique_ptr<Program> program) {
+  struct Abandoned {
+    Program *program;
+    Abandoned *earlier;
+  };
+  static std::atomic<Abandoned *> latest;
+  if (auto *node = new (std::nothrow) Abandoned{program.get(), nullptr})
+    node->earlier = latest.exchange(node);
+  std::ignore = program.release();
+}
+
 Module::Module(const DpexModule &code) : compiled(code) {
   if (code.abiVersion < 1 || code.abiVersion > DPEX_ABI_VERSION)
     throw Error(Error::Kind::Module,
@@ -33,8 +48,7 @@ Module::~Module() {
   for (auto &[device, own] : parts)
     for (Part &part : own)
       if (part.program && (device->queue().isClosed() || !device->queue().tryWait()))
-          [[maybe_unused]]
-        Program *abandoned = part.program.release();
+        abandon(std::move(part.program));
 }
 
 bool Module::isBuiltByKernel(const Device &device) const {
