@@ -129,5 +129,12 @@ def _for_c():
         yield f"#include <{header.relative_to(PACKAGE / 'include')}>"
 
 
+def _variables():
+    root = Path(__file__).parents[3]
+    files = [root / "runtime/core/Settings.cpp", *(root / "python/dpex").rglob("*.py")]
+    reading = r'(?:read\w+|environ\.get)\("(DPEX_\w+)"'
+    return sorted({f"${name}" for x in files for name in re.findall(reading, x.read_text())})
+
+
 if __name__ == "__main__":
-    print(*_module("dpex", {}), *_results(), *_commands(), *_for_c(), sep="\n")
+    print(*_module("dpex", {}), *_results(), *_commands(), *_for_c(), *_variables(), sep="\n")

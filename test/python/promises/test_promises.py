@@ -22,7 +22,7 @@ def test_the_public_names_are_those_that_were_promised():
     new = "\n".join(line for line in present if line not in pinned)
     if gone:
         pytest.fail(
-            f"Users' programs rely on these, which have gone or changed:\n{gone}\n\nBring them back."
+            f"Users rely on these, which have gone or changed:\n{gone}\n\nBring them back."
             f" Edit {PINNED.name} only if all that worked still does, as with a new last parameter "
             f"that has a default. These are new:\n{new}",
             pytrace=False,

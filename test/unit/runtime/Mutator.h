@@ -18,6 +18,7 @@ inline long mutationCount() {
 class Mutator {
 public:
   /// Changes take their text from the samples too, so that they get past the first check.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): each run must be the same.
   explicit Mutator(std::vector<std::string> samples) : samples(std::move(samples)) {}
 
   size_t below(size_t count) { return engine() % count; }
@@ -49,7 +50,7 @@ private:
   }
 
   std::vector<std::string> samples;
-  std::mt19937_64 engine; // NOLINT(bugprone-random-generator-seed): each run must be the same.
+  std::mt19937_64 engine;
 };
 
 } // namespace dpex::runtime::test
