@@ -112,12 +112,16 @@ void Queue::wait() {
 }
 
 bool Queue::tryWait() noexcept {
-  try {
-    wait();
-    return true;
-  } catch (const std::exception &) {
-    return false;
+  // Callers give up memory and programs for good, which one passing fault should not cost.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      wait();
+      return true;
+    } catch (const std::exception &) {
+      continue;
+    }
   }
+  return false;
 }
 
 void Queue::closeForExit() noexcept {

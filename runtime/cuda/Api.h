@@ -3,6 +3,8 @@
 #ifndef DPEX_RUNTIME_CUDA_API_H
 #define DPEX_RUNTIME_CUDA_API_H
 
+#include "core/Handle.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -127,6 +129,10 @@ struct Api {
 
 /// Opens the driver's library the first time. Throws if there is none.
 const Api &api();
+
+/// These may go only while their context is in use. An event may go before it has been reached.
+using Event = DriverHandle<RawEvent, api, &Api::cuEventDestroy>;
+using Link = DriverHandle<RawLink, api, &Api::cuLinkDestroy>;
 
 /// Whether all later work in the context fails too, for every library, until the process ends.
 bool poisonsContext(Status status);

@@ -47,9 +47,15 @@ Context::Use Context::use() {
   return use;
 }
 
-Context::Use Context::useIfOpen() noexcept try {
-  return isReady ? use() : Use();
-} catch (const std::exception &) {
+Context::Use Context::useIfOpen() noexcept {
+  // Without it the caller leaks what it came to free, which one passing fault should not cost.
+  for (int attempt = 0; attempt < 2 && isReady; ++attempt) {
+    try {
+      return use();
+    } catch (const std::exception &) {
+      continue;
+    }
+  }
   return {};
 }
 

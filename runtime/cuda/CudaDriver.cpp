@@ -102,7 +102,11 @@ void CudaDriver::copy(void *destination, const void *source, size_t bytes) {
   context.check(api().cuMemcpyAsync(std::bit_cast<Address>(destination),
                                     std::bit_cast<Address>(source), bytes, context.stream()),
                 "cuMemcpyAsync");
-  context.check(api().cuStreamSynchronize(context.stream()), "cuStreamSynchronize");
+  Status status = api().cuStreamSynchronize(context.stream());
+  // A copy that is left running would use memory that the caller frees.
+  if (status != Status::Success)
+    api().cuStreamSynchronize(context.stream());
+  context.check(status, "cuStreamSynchronize");
 }
 
 std::unique_ptr<Timer> CudaDriver::launch(const Launch &launch) {

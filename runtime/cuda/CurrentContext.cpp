@@ -2,6 +2,7 @@
 
 #include "cuda/Api.h"
 #include "dpex/runtime/Cuda.h"
+#include "dpex/runtime/Error.h"
 
 #include <memory>
 
@@ -13,6 +14,11 @@ void withCudaContext(Device &device, const std::function<void()> &body) {
   // This refuses a poisoned or forked device. It also opens the context, so that it outlives
   // `body`.
   device.queue().stream();
+  auto check = [&](Status status, const char *function) {
+    if (status != Status::Success)
+      throw Error(Error::Kind::Device,
+                  describeFailure(status, function) + " on " + device.info().name);
+  };
   RawDevice raw = 0;
   check(api().cuDeviceGet(&raw, device.info().ordinal), "cuDeviceGet");
   RawContext primary = nullptr;

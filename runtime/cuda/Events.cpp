@@ -6,12 +6,6 @@
 namespace dpex::runtime::cuda {
 namespace {
 
-struct DestroyEvent {
-  void operator()(RawEvent event) const noexcept { api().cuEventDestroy(event); }
-};
-/// It may go before it has been reached, but only while the context is in use.
-using Event = std::unique_ptr<CUevent_st, DestroyEvent>;
-
 Event createEvent(Context &context, unsigned flags) {
   RawEvent event = nullptr;
   context.check(api().cuEventCreate(&event, flags), "cuEventCreate");

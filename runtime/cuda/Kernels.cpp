@@ -18,10 +18,6 @@ static_assert(std::endian::native == std::endian::little, "a scalar is at the st
 
 constexpr size_t logBytes = 16 << 10;
 
-struct DestroyLink {
-  void operator()(RawLink link) const noexcept { api().cuLinkDestroy(link); }
-};
-
 std::string explain(Status status, const char *log) {
   std::string text = log;
   text.erase(text.find_last_not_of(" \n") + 1);
@@ -64,7 +60,7 @@ std::unique_ptr<Kernels> Kernels::build(Context &context, const DpexModule &code
   RawLink created = nullptr;
   check(api().cuLinkCreate(options.size(), options.data(), values.data(), &created),
         "cuLinkCreate");
-  std::unique_ptr<CUlinkState_st, DestroyLink> link(created);
+  Link link(created);
   check(api().cuLinkAddData(link.get(), JitInput::Ptx, ptx.data(), ptx.size() + 1, "dpex.ptx", 0,
                             nullptr, nullptr),
         "cuLinkAddData");

@@ -2,12 +2,12 @@
 #ifndef DPEX_RUNTIME_LEVEL_ZERO_API_H
 #define DPEX_RUNTIME_LEVEL_ZERO_API_H
 
+#include "core/Handle.h"
+
 #include <level_zero/ze_api.h>
 
-#include <memory>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 // All are from version 1.0, so any loader has them.
 #define DPEX_LEVEL_ZERO_FUNCTIONS(X)                                                               \
@@ -76,12 +76,8 @@ Structure tagged(ze_structure_type_t type) {
   return structure;
 }
 
-template <auto Destroy>
-struct Destroyer {
-  void operator()(auto handle) const noexcept { (api().*Destroy)(handle); }
-};
 template <typename Raw, auto Destroy>
-using Handle = std::unique_ptr<std::remove_pointer_t<Raw>, Destroyer<Destroy>>;
+using Handle = DriverHandle<Raw, api, Destroy>;
 
 using BuildLogHandle = Handle<ze_module_build_log_handle_t, &Api::zeModuleBuildLogDestroy>;
 using CommandListHandle = Handle<ze_command_list_handle_t, &Api::zeCommandListDestroy>;

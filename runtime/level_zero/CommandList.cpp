@@ -2,6 +2,16 @@
 
 namespace dpex::runtime::level_zero {
 
+/// A copy that is left running would use memory that its caller frees. So after a failure this
+/// waits again, and gives the event back if that works. If it fails too, the device is lost.
+static ze_result_t await(ze_event_handle_t event, Events &lender) noexcept {
+  ze_result_t status = api().zeEventHostSynchronize(event, UINT64_MAX);
+  if (status != ZE_RESULT_SUCCESS &&
+      api().zeEventHostSynchronize(event, UINT64_MAX) == ZE_RESULT_SUCCESS)
+    lender.giveBack(event);
+  return status;
+}
+
 CommandList::CommandList(const Hardware &hardware, ze_context_handle_t context)
     : hardware(hardware), signals(hardware, context, 0),
       timestamps(hardware, context, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP) {
@@ -27,17 +37,18 @@ void CommandList::inOrder(Append append) {
 
 ze_event_handle_t CommandList::launch(ze_kernel_handle_t kernel, std::string_view name,
                                       uint32_t groups, bool timed) {
-  ze_event_handle_t event = timed ? timestamps.take() : nullptr;
+  Events::Lent event = timed ? timestamps.take() : nullptr;
   ze_group_count_t count{groups, 1, 1};
   inOrder([&] {
-    check(api().zeCommandListAppendLaunchKernel(list.get(), kernel, &count, event, 0, nullptr),
-          "zeCommandListAppendLaunchKernel", hardware.label, name);
+    check(
+        api().zeCommandListAppendLaunchKernel(list.get(), kernel, &count, event.get(), 0, nullptr),
+        "zeCommandListAppendLaunchKernel", hardware.label, name);
   });
-  return event;
+  return event.release();
 }
 
 std::optional<double> CommandList::finishTiming(ze_event_handle_t event) noexcept {
-  if (api().zeEventHostSynchronize(event, UINT64_MAX) != ZE_RESULT_SUCCESS)
+  if (await(event, timestamps) != ZE_RESULT_SUCCESS)
     return std::nullopt;
   ze_kernel_timestamp_result_t times{};
   ze_result_t status = api().zeEventQueryKernelTimestamp(event, &times);
@@ -49,28 +60,28 @@ std::optional<double> CommandList::finishTiming(ze_event_handle_t event) noexcep
 }
 
 void CommandList::copy(void *destination, const void *source, size_t bytes) {
-  ze_event_handle_t event = signals.take();
+  Events::Lent event = signals.take();
   inOrder([&] {
-    check(api().zeCommandListAppendMemoryCopy(list.get(), destination, source, bytes, event, 0,
-                                              nullptr),
+    check(api().zeCommandListAppendMemoryCopy(list.get(), destination, source, bytes, event.get(),
+                                              0, nullptr),
           "zeCommandListAppendMemoryCopy", hardware.label);
   });
-  finish(event);
+  finish(event.release());
 }
 
 void CommandList::wait() {
-  ze_event_handle_t event = signals.take();
+  Events::Lent event = signals.take();
   {
     std::scoped_lock lock(mutex);
-    check(api().zeCommandListAppendBarrier(list.get(), event, 0, nullptr),
+    check(api().zeCommandListAppendBarrier(list.get(), event.get(), 0, nullptr),
           "zeCommandListAppendBarrier", hardware.label);
     needsBarrier = false;
   }
-  finish(event);
+  finish(event.release());
 }
 
 void CommandList::finish(ze_event_handle_t event) {
-  check(api().zeEventHostSynchronize(event, UINT64_MAX), "zeEventHostSynchronize", hardware.label);
+  check(await(event, signals), "zeEventHostSynchronize", hardware.label);
   signals.giveBack(event);
 }
 

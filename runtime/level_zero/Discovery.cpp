@@ -64,7 +64,7 @@ const char *typeName(ze_device_type_t type) {
 }
 
 void describeIdentity(Hardware &hardware, DeviceInfo &info) {
-  // Under this tag the timer's resolution is in nanoseconds, in each version of the API.
+  // Under this tag the timer's resolution is in nanoseconds, in all versions of the API but 1.1.
   auto device = tagged<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
   check(api().zeDeviceGetProperties(hardware.device, &device), "zeDeviceGetProperties",
         hardware.label);

@@ -2,12 +2,13 @@
 
 namespace dpex::runtime::level_zero {
 
-ze_event_handle_t Events::take() {
+Events::Lent Events::take() {
   std::scoped_lock lock(mutex);
   if (!spare.empty()) {
     ze_event_handle_t event = spare.back();
+    check(api().zeEventHostReset(event), "zeEventHostReset", hardware.label);
     spare.pop_back();
-    return event;
+    return {event, {this}};
   }
 
   if (events.size() == pools.size() * poolSize) {
@@ -28,12 +29,10 @@ ze_event_handle_t Events::take() {
   request.signal = ZE_EVENT_SCOPE_FLAG_HOST;
   ze_event_handle_t event = nullptr;
   check(api().zeEventCreate(pools.back().get(), &request, &event), "zeEventCreate", hardware.label);
-  return events.emplace_back(event).get();
+  return {events.emplace_back(event).get(), {this}};
 }
 
 void Events::giveBack(ze_event_handle_t event) noexcept {
-  if (api().zeEventHostReset(event) != ZE_RESULT_SUCCESS)
-    return;
   std::scoped_lock lock(mutex);
   spare.push_back(event);
 }

@@ -42,6 +42,9 @@ std::string statusName(cl_int status) {
     DPEX_CASE(CL_INVALID_ARG_VALUE);
     DPEX_CASE(CL_INVALID_BINARY);
     DPEX_CASE(CL_INVALID_BUILD_OPTIONS);
+    DPEX_CASE(CL_INVALID_COMMAND_QUEUE);
+    DPEX_CASE(CL_INVALID_CONTEXT);
+    DPEX_CASE(CL_INVALID_DEVICE);
     DPEX_CASE(CL_INVALID_GLOBAL_WORK_SIZE);
     DPEX_CASE(CL_INVALID_KERNEL_ARGS);
     DPEX_CASE(CL_INVALID_KERNEL_NAME);
@@ -50,6 +53,7 @@ std::string statusName(cl_int status) {
     DPEX_CASE(CL_INVALID_VALUE);
     DPEX_CASE(CL_INVALID_WORK_GROUP_SIZE);
     DPEX_CASE(CL_INVALID_WORK_ITEM_SIZE);
+    DPEX_CASE(CL_MEM_OBJECT_ALLOCATION_FAILURE);
     DPEX_CASE(CL_OUT_OF_HOST_MEMORY);
     DPEX_CASE(CL_OUT_OF_RESOURCES);
   default:
@@ -61,7 +65,8 @@ std::string statusName(cl_int status) {
 } // namespace
 
 const Api &api() {
-  static const Api functions = load();
+  // Not const, for tests put a layer of faults in it.
+  static Api functions = load();
   return functions;
 }
 
@@ -71,6 +76,13 @@ void check(cl_int status, std::string_view function, std::string_view device,
     throw Error(Error::Kind::Device,
                 std::format("{} failed with {} on {}{}{}", function, statusName(status), device,
                             detail.empty() ? "" : ":\n", detail));
+}
+
+bool isAnswered(cl_int status, std::string_view function, std::string_view subject) {
+  if (status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES ||
+      status == CL_INVALID_DEVICE)
+    check(status, function, subject);
+  return status == CL_SUCCESS;
 }
 
 } // namespace dpex::runtime::opencl

@@ -14,7 +14,12 @@ namespace dpex::runtime::opencl {
 /// Both are made at first use, so that calls which run inline never start the driver's threads.
 class Context {
 public:
-  Context(cl_device_id device, std::string label) : device(device), label(std::move(label)) {}
+  Context(cl_device_id device, std::string label)
+      : device(device), platform(queryDevice<cl_platform_id>(device, CL_DEVICE_PLATFORM)),
+        label(std::move(label)) {}
+  /// For a part of another's device.
+  Context(DeviceHandle part, const Context &whole)
+      : device(part.get()), platform(whole.platform), label(whole.label), part(std::move(part)) {}
 
   cl_context handle() {
     if (!isOpen)
@@ -28,6 +33,7 @@ public:
   }
 
   cl_device_id device;
+  cl_platform_id platform;
   std::string label; ///< The device's name in errors.
 
 private:
@@ -35,6 +41,7 @@ private:
 
   std::mutex mutex;
   std::atomic<bool> isOpen = false;
+  DeviceHandle part;
   ContextHandle context;
   QueueHandle commands;
 };

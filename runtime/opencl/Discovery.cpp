@@ -40,18 +40,18 @@ size_t rankOf(std::string_view platform) {
 
 /// Asks a clGet*IDs function for its list. Having none is reported as a failure, so that is empty.
 template <typename Id, typename Query, typename... Arguments>
-std::vector<Id> queryIds(Query query, Arguments... arguments) {
+std::vector<Id> queryIds(std::string_view function, std::string_view subject, Query query,
+                         Arguments... arguments) {
   cl_uint count = 0;
-  if (query(arguments..., 0, nullptr, &count) != CL_SUCCESS)
+  if (!isAnswered(query(arguments..., 0, nullptr, &count), function, subject) || count == 0)
     return {};
   std::vector<Id> ids(count);
-  if (query(arguments..., count, ids.data(), nullptr) != CL_SUCCESS)
-    return {};
+  check(query(arguments..., count, ids.data(), nullptr), function, subject);
   return ids;
 }
 
 std::string queryDeviceText(cl_device_id device, cl_device_info query) {
-  return queryText(api().clGetDeviceInfo, device, query);
+  return queryText("clGetDeviceInfo", "a device", api().clGetDeviceInfo, device, query);
 }
 
 const char *typeOf(cl_device_id device) {
@@ -71,10 +71,16 @@ MemoryModel chooseMemory(cl_device_id device, MemoryModel forCpus) {
 const char *findObstacle(cl_device_id device, MemoryModel model) {
   if (queryDeviceText(device, CL_DEVICE_IL_VERSION).find("SPIR-V") == std::string::npos)
     return "its driver takes no SPIR-V";
+  // One may take it by an extension, but the loader would call a function that it lacks.
+  std::string version = queryDeviceText(device, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.") || version.starts_with("OpenCL 2.0"))
+    return "its driver is older than OpenCL 2.1";
   if (queryDevice<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) != 64)
     return "its pointers do not have 64 bits";
   if (!supports(device, model))
-    return "its driver has neither unified shared memory nor shared virtual memory";
+    return model == MemoryModel::Host
+               ? "its driver takes no pointer to the host's own memory"
+               : "its driver has neither unified shared memory nor shared virtual memory";
   return nullptr;
 }
 
@@ -152,19 +158,36 @@ DeviceInfo describe(cl_device_id device, const std::string &platform, MemoryMode
   };
 }
 
+/// Runs `search`, and records a failure, so that one broken driver or device hides no other.
+template <typename Search>
+void orOmit(Discovery &discovery, const std::string &subject, Search search) {
+  try {
+    search();
+  } catch (const Error &error) {
+    discovery.omissions.push_back(std::format("{}: {}", subject, error.what()));
+  }
+}
+
 void addDevice(Discovery &discovery, cl_device_id device, const std::string &platform,
                MemoryModel model) {
   DeviceInfo info = describe(device, platform, model);
-  auto omit = [&](const char *reason) {
-    discovery.omissions.push_back(std::format("{} ({}): {}", info.name, platform, reason));
-  };
-  if (const char *obstacle = findObstacle(device, model))
-    return omit(obstacle);
-  try {
+  orOmit(discovery, std::format("{} ({})", info.name, platform), [&] {
+    if (const char *obstacle = findObstacle(device, model))
+      throw Error(Error::Kind::Device, obstacle);
     discovery.drivers.push_back(makeDriver(device, info, model));
-  } catch (const Error &error) {
-    omit(error.what());
-  }
+  });
+}
+
+void addPlatform(Discovery &discovery, cl_platform_id platform, MemoryModel forCpus) {
+  std::string name = queryText("clGetPlatformInfo", "a platform", api().clGetPlatformInfo, platform,
+                               CL_PLATFORM_NAME);
+  auto devices = queryIds<cl_device_id>("clGetDeviceIDs", name, api().clGetDeviceIDs, platform,
+                                        CL_DEVICE_TYPE_ALL);
+  if (devices.empty())
+    discovery.omissions.push_back(name + ": its driver found no device");
+  for (cl_device_id device : devices)
+    orOmit(discovery, name,
+           [&] { addDevice(discovery, device, name, chooseMemory(device, forCpus)); });
 }
 
 } // namespace
@@ -173,24 +196,14 @@ Discovery discoverOpenCL() { return discover(MemoryModel::Host); }
 
 Discovery opencl::discover(MemoryModel forCpus) {
   Discovery discovery;
-  try {
-    api();
-  } catch (const Error &error) {
-    discovery.omissions.push_back(std::format("OpenCL: {}", error.what()));
-    return discovery;
-  }
-
-  auto platforms = queryIds<cl_platform_id>(api().clGetPlatformIDs);
-  if (platforms.empty())
-    discovery.omissions.emplace_back("OpenCL: the loader found no driver");
-  for (cl_platform_id platform : platforms) {
-    std::string name = queryText(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-    auto devices = queryIds<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
-    if (devices.empty())
-      discovery.omissions.push_back(name + ": its driver found no device");
-    for (cl_device_id device : devices)
-      addDevice(discovery, device, name, chooseMemory(device, forCpus));
-  }
+  orOmit(discovery, "OpenCL", [&] {
+    auto platforms =
+        queryIds<cl_platform_id>("clGetPlatformIDs", "the loader", api().clGetPlatformIDs);
+    if (platforms.empty())
+      throw Error(Error::Kind::Device, "the loader found no driver");
+    for (cl_platform_id platform : platforms)
+      orOmit(discovery, "OpenCL", [&] { addPlatform(discovery, platform, forCpus); });
+  });
 
   // The loader's order is that of a directory listing, which differs between installations.
   std::ranges::stable_sort(discovery.drivers, {}, [](const std::unique_ptr<Driver> &driver) {

@@ -35,9 +35,9 @@ Kernels::Build &Kernels::buildFor(Context &context) {
   status =
       api().clBuildProgram(handle.get(), 1, &context.device, options.c_str(), nullptr, nullptr);
   if (status != CL_SUCCESS)
-    check(
-        status, "clBuildProgram", context.label,
-        queryText(api().clGetProgramBuildInfo, handle.get(), context.device, CL_PROGRAM_BUILD_LOG));
+    check(status, "clBuildProgram", context.label,
+          queryText("clGetProgramBuildInfo", context.label, api().clGetProgramBuildInfo,
+                    handle.get(), context.device, CL_PROGRAM_BUILD_LOG));
   return builds[&context] = {std::move(handle), std::vector<Kernel>(signatures.size())};
 }
 

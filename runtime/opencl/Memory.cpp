@@ -97,9 +97,8 @@ public:
 private:
   template <typename Function>
   void find(Function &function, const char *name) const {
-    auto *platform = queryDevice<cl_platform_id>(context.device, CL_DEVICE_PLATFORM);
-    function =
-        reinterpret_cast<Function>(api().clGetExtensionFunctionAddressForPlatform(platform, name));
+    function = reinterpret_cast<Function>(
+        api().clGetExtensionFunctionAddressForPlatform(context.platform, name));
     if (!function)
       throw Error(Error::Kind::Device, std::format("its driver has no {}", name));
   }
@@ -161,7 +160,9 @@ bool supports(cl_device_id device, MemoryModel model) {
   if (model == MemoryModel::Unified)
     return (unifiedCapabilities(device, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) &
             CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL) != 0;
-  // Plain memory is passed as if it were shared virtual memory.
+  // Plain memory is passed as shared virtual memory, which it is only on such a device.
+  if (model == MemoryModel::Host)
+    return (virtualCapabilities(device) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   return virtualCapabilities(device) != 0;
 }
 

@@ -134,7 +134,7 @@ Context &OpenCLDriver::contextWithinLimit() {
   cl_device_id part = nullptr;
   if (isNew &&
       api().clCreateSubDevices(context.device, counts.data(), 1, &part, nullptr) == CL_SUCCESS)
-    entry->second = std::make_unique<Context>(part, label);
+    entry->second = std::make_unique<Context>(DeviceHandle(part), context);
   return entry->second ? *entry->second : context;
 }
 

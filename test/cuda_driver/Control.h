@@ -20,7 +20,8 @@ const char *dpex_cuda_take_calls();
 
 /// After `skipped` more calls of the function, which is named without "_v2", the next one does
 /// nothing and returns `result`. If cuda.h says that no work succeeds after that result, none does
-/// in the current context. A null function withdraws all such requests.
+/// in the current context. One that releases something still does so. A null function withdraws all
+/// such requests.
 void dpex_cuda_fail(const char *function, int64_t skipped, uint32_t result);
 
 int64_t dpex_cuda_count_calls(const char *function);

@@ -107,6 +107,8 @@ CUresult enter(const char *function, Needs needs, const std::function<void()> &b
     std::optional<uint32_t> failure = ledger().noteCall(function);
     checkNeeds(needs);
     if (failure) {
+      if (doubles::Ledger::releases(function))
+        body();
       if (const Result *known = findResult(*failure); known && known->isSticky && currentGpu())
         currentGpu()->poison = known->code;
       throw Refusal{*failure};

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -48,6 +50,12 @@ public:
     if (found == failures.end() || found->second.call != call)
       return std::nullopt;
     return found->second.result;
+  }
+  /// Such a function does its work even when it is told to fail, for nobody could call it again.
+  static bool releases(std::string_view function) {
+    return std::ranges::any_of(
+        std::array{"Destroy", "Free", "Pop", "Release", "Unload"},
+        [&](const char *word) { return function.find(word) != function.npos; });
   }
   int64_t countCalls(const char *function) { return calls[function]; }
 

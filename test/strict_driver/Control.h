@@ -11,7 +11,7 @@ extern "C" {
 const char *dpex_strict_take_violations();
 
 /// After `skipped` more calls of the function, the next one does nothing and returns `result`.
-/// A null function withdraws all such requests.
+/// One that releases something still does so. A null function withdraws all such requests.
 void dpex_strict_fail(const char *function, int64_t skipped, uint32_t result);
 
 /// How often the function has been called.

@@ -2,10 +2,12 @@
 
 #include "Entry.h"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <format>
+#include <vector>
 
 namespace dpex::strict::cpu {
 namespace {
@@ -16,6 +18,12 @@ cl_context context = nullptr;
 cl_command_queue queue = nullptr;
 
 std::atomic<bool> running = false;
+
+struct Built {
+  std::vector<uint32_t> spirv;
+  bool roundsCorrectly = false;
+  Program program;
+};
 
 void check(cl_int status, const char *function) {
   if (status != CL_SUCCESS)
@@ -60,16 +68,24 @@ void open() {
 }
 
 Program build(std::span<const uint32_t> spirv, bool roundsCorrectly, std::string &log) {
+  // A test of faults builds one module hundreds of times.
+  static auto &last = *new Built;
+  if (last.program && last.roundsCorrectly == roundsCorrectly &&
+      std::ranges::equal(last.spirv, spirv))
+    return last.program;
   cl_int status = CL_SUCCESS;
-  Program program(clCreateProgramWithIL(context, spirv.data(), spirv.size_bytes(), &status));
+  Program program(clCreateProgramWithIL(context, spirv.data(), spirv.size_bytes(), &status),
+                  Releaser());
   check(status, "clCreateProgramWithIL");
   cl_device_fp_config float32 = 0;
   clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof float32, &float32, nullptr);
   const char *options = roundsCorrectly && (float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
                             ? "-cl-fp32-correctly-rounded-divide-sqrt"
                             : "";
-  if (clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) == CL_SUCCESS)
+  if (clBuildProgram(program.get(), 1, &device, options, nullptr, nullptr) == CL_SUCCESS) {
+    last = {{spirv.begin(), spirv.end()}, roundsCorrectly, program};
     return program;
+  }
   size_t size = 0;
   clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   log.resize(size);

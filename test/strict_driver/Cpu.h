@@ -16,7 +16,7 @@ struct Releaser {
   void operator()(cl_program program) const { clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { clReleaseKernel(kernel); }
 };
-using Program = std::unique_ptr<_cl_program, Releaser>;
+using Program = std::shared_ptr<_cl_program>;
 using Kernel = std::unique_ptr<_cl_kernel, Releaser>;
 
 struct Argument {

@@ -37,11 +37,11 @@ ze_result_t enter(std::string_view function, const std::function<void()> &body) 
     return ZE_RESULT_ERROR_UNINITIALIZED;
   }
   std::scoped_lock lock(ledger().mutex);
-  if (std::optional<uint32_t> failure = ledger().noteCall(name))
-    return static_cast<ze_result_t>(*failure);
+  std::optional<uint32_t> failure = ledger().noteCall(name);
   try {
-    body();
-    return ZE_RESULT_SUCCESS;
+    if (!failure || doubles::Ledger::releases(name))
+      body();
+    return static_cast<ze_result_t>(failure.value_or(ZE_RESULT_SUCCESS));
   } catch (const Refusal &refusal) {
     if (!refusal.brokenRule.empty())
       ledger().noteViolation(name + ": " + refusal.brokenRule);
