@@ -1,6 +1,7 @@
 #include "dpex/runtime/Pool.h"
 
 #include "dpex/runtime/Error.h"
+#include "dpex/runtime/Registry.h"
 
 #include <algorithm>
 #include <format>
@@ -47,15 +48,20 @@ OwnedBlock Pool::obtain(uint64_t bytes, FirstUse firstUse, bool isShared) {
   }
   if (!block) {
     trim(0);
+    // The CPU's devices share the host's memory, and one GPU may be listed by two backends.
+    emptyPools();
     block.reset(allocateFresh(capacity, isShared));
   }
   // Rounding up may be what passed the device's limit. Such a block later serves the bin below.
   if (!block && bytes > Driver::alignment && bytes < capacity)
     block.reset(allocateFresh(bytes, isShared));
-  if (!block)
+  if (!block) {
+    std::scoped_lock lock(mutex);
     throw Error(Error::Kind::OutOfMemory,
-                std::format("cannot allocate {} bytes on {}, which has {} in all", bytes,
-                            driver.info().name, driver.info().memoryBytes));
+                std::format("cannot allocate {} bytes on {}, which has {} in all, of which dpex's "
+                            "arrays take {}",
+                            bytes, driver.info().name, driver.info().memoryBytes, used));
+  }
   block->bytes = bytes;
   return block;
 }

@@ -46,13 +46,18 @@ struct Adopted {
 constinit std::atomic<Adopted *> lastAdopted = nullptr;
 
 template <typename Action>
-void forEachLoadedQueue(Action action) {
+void forEachLoadedDevice(Action action) {
   for (Adopted *adopted = lastAdopted; adopted; adopted = adopted->next)
-    action(adopted->device.queue());
+    action(adopted->device);
   for (const Backend &backend : backends)
     if (const Survey *found = backend.found)
       for (Device *device : found->devices)
-        action(device->queue());
+        action(*device);
+}
+
+template <typename Action>
+void forEachLoadedQueue(Action action) {
+  forEachLoadedDevice([&](Device &device) { action(device.queue()); });
 }
 
 void closeAfterFork() {
@@ -276,6 +281,10 @@ Device &adoptSyclContext(Device &listed, const SyclTarget &target) {
 
 void synchronizeAll() {
   forEachLoadedQueue([](Queue &queue) { queue.wait(); });
+}
+
+void emptyPools() noexcept {
+  forEachLoadedDevice([](Device &device) { device.pool().trim(0); });
 }
 
 void shutDown() noexcept {

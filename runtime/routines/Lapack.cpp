@@ -2,6 +2,7 @@
 
 #include "dpex/runtime/Error.h"
 #include "routines/Fortran.h"
+#include "routines/Scratch.h"
 
 #include <cmath>
 
@@ -22,7 +23,7 @@ public:
   }
 
 private:
-  std::vector<T> elements = std::vector<T>(1);
+  Scratch<T> elements = Scratch<T>(1);
   bool isSized = false;
 };
 

@@ -3,6 +3,7 @@
 #define DPEX_RUNTIME_ROUTINES_LINES_H
 
 #include "routines/Matrices.h"
+#include "routines/Scratch.h"
 
 #include <bit>
 #include <cstdint>
@@ -59,7 +60,7 @@ public:
   int64_t count = 0;
   int64_t length;
   int64_t pitch;
-  std::vector<T> elements;
+  Scratch<T> elements;
 
 private:
   std::vector<T *> starts;

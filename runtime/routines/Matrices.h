@@ -4,6 +4,7 @@
 
 #include "dpex/abi.h"
 #include "routines/RoundTrip.h"
+#include "routines/Scratch.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +12,6 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
-#include <vector>
 
 namespace dpex::runtime::routines {
 
@@ -189,7 +189,7 @@ public:
   const int64_t lead;
 
 private:
-  std::vector<T> elements;
+  Scratch<T> elements;
 };
 
 } // namespace dpex::runtime::routines

@@ -27,7 +27,7 @@ void *RoundTrip::mirror(void *data, size_t itemBytes, std::span<const int64_t> s
     if (!isOutput && earlier.onDevice == lowest && earlier.onHost.size() == bytes)
       return earlier.onHost.data() + offset;
 
-  Mirror &added = mirrors.emplace_back(lowest, std::vector<std::byte>(bytes), isOutput);
+  Mirror &added = mirrors.emplace_back(lowest, Scratch<std::byte>(bytes), isOutput);
   // The gaps between an output's elements go back with it.
   if (!isOutput || count * itemBytes != bytes)
     readMemory(device, added.onHost.data(), lowest, bytes);

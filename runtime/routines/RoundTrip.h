@@ -3,6 +3,7 @@
 #define DPEX_RUNTIME_ROUTINES_ROUNDTRIP_H
 
 #include "dpex/runtime/Device.h"
+#include "routines/Scratch.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -25,7 +26,7 @@ private:
   /// All from a view's lowest byte to its highest.
   struct Mirror {
     std::byte *onDevice;
-    std::vector<std::byte> onHost;
+    Scratch<std::byte> onHost;
     bool isOutput;
   };
 

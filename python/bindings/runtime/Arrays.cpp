@@ -3,6 +3,7 @@
 #include "Errors.h"
 #include "Transfers.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -68,6 +69,18 @@ py::object makeUncheckedView(const DeviceArray &self, py::handle dtype, const py
   return makeDeviceArray(makeArray(layout, self.layout), *self.device);
 }
 
+/// As in NumPy, an empty axis does not excuse the others.
+uint64_t countBytes(py::handle dtype, std::span<const npy_intp> extents) {
+  npy_intp bytes = PyDataType_ELSIZE(asDtype(dtype));
+  for (npy_intp extent : extents) {
+    if (extent < 0)
+      throw py::value_error("negative dimensions are not allowed");
+    if (extent != 0 && __builtin_mul_overflow(bytes, extent, &bytes))
+      throw py::value_error("array is too big: its size in bytes does not fit in 63 bits");
+  }
+  return std::ranges::count(extents, 0) != 0 ? 0 : bytes;
+}
+
 py::object allocateDeviceArray(Device &device, py::handle dtype, const py::tuple &shape) {
   if (!PyArray_DescrCheck(dtype.ptr()) || !isSupportedType(asDtype(dtype)->type_num))
     throw py::type_error(py::str("a device array cannot hold {}").format(dtype));
@@ -122,10 +135,8 @@ py::object makeArray(const ArrayLayout &layout, py::handle owner) {
 
 py::object allocateArray(Device &device, py::handle dtype, std::span<const npy_intp> extents,
                          bool fortranOrder) {
-  auto bytes = static_cast<uint64_t>(PyDataType_ELSIZE(asDtype(dtype)));
-  for (npy_intp extent : extents)
-    bytes *= static_cast<uint64_t>(extent);
-  runtime::OwnedBlock block = device.pool().allocate(bytes, runtime::FirstUse::Host);
+  runtime::OwnedBlock block =
+      device.pool().allocate(countBytes(dtype, extents), runtime::FirstUse::Host);
   ArrayLayout layout{.dtype = dtype, .data = block->data, .extents = extents};
   if (fortranOrder)
     layout.flags |= NPY_ARRAY_F_CONTIGUOUS;

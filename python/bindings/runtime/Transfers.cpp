@@ -1,6 +1,7 @@
 #include "Transfers.h"
 
 #include "dpex/runtime/Profile.h"
+#include "dpex/runtime/Registry.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -99,8 +100,16 @@ void download(PyArrayObject *destination, PyArrayObject *source, Device &device)
 
 /// Contiguous, and in the machine's byte order.
 py::object makeHostArrayLike(PyArrayObject *array) {
-  return checked(
-      PyArray_NewLikeArray(array, NPY_ANYORDER, PyArray_DescrFromType(PyArray_TYPE(array)), 0));
+  auto make = [&] {
+    return PyArray_NewLikeArray(array, NPY_ANYORDER, PyArray_DescrFromType(PyArray_TYPE(array)), 0);
+  };
+  PyObject *made = make();
+  if (!made && PyErr_ExceptionMatches(PyExc_MemoryError) != 0) {
+    PyErr_Clear();
+    runtime::emptyPools();
+    made = make();
+  }
+  return checked(made);
 }
 
 py::object download(PyArrayObject *source, Device &device) {

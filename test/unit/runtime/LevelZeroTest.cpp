@@ -25,7 +25,11 @@ constexpr uint64_t gibibyte = uint64_t{1} << 30;
 /// Each test has devices of its own, and must leave no handle behind and no rule broken.
 class Strict {
 public:
-  Strict() = default;
+  Strict() {
+    // A lack of memory would empty them during the test.
+    emptyPools();
+    objectsBefore = dpex_strict_count_objects();
+  }
   Strict(const Strict &) = delete;
   Strict &operator=(const Strict &) = delete;
   ~Strict() {
@@ -58,7 +62,7 @@ public:
     });
   }
 
-  int64_t objectsBefore = dpex_strict_count_objects();
+  int64_t objectsBefore = 0;
   std::vector<const char *> poses;
   std::optional<Device> device;
   std::optional<Module> module{testCode()};

@@ -95,7 +95,8 @@ TEST_CASE_METHOD(PoolFixture, "the pool is emptied before memory is said to be e
   cycle(512 * kibibyte);
   OwnedBlock all = allocate(8192 * kibibyte);
   CHECK(device.pool().cachedBytes() == 0);
-  CHECK_THROWS_WITH(allocate(100), "cannot allocate 100 bytes on fake, which has 8388608 in all");
+  CHECK_THROWS_WITH(allocate(100), "cannot allocate 100 bytes on fake, which has 8388608 in all, "
+                                   "of which dpex's arrays take 8388608");
 }
 
 TEST_CASE_METHOD(PoolFixture, "nested profiles each see the peak of their own blocks") {

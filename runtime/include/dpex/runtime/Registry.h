@@ -37,6 +37,9 @@ const Survey &surveyBackend(std::string_view name);
 /// Waits for each device that has work.
 void synchronizeAll();
 
+/// Frees the memory that each device keeps for reuse.
+void emptyPools() noexcept;
+
 /// Finishes all work and refuses more. It runs at exit, but a program should call it sooner if it
 /// can: a driver's own exit handlers may come first.
 void shutDown() noexcept;
