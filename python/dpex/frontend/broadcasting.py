@@ -10,6 +10,7 @@ from .builder import Bit, any_of, compute, recall, remember, settled
 from .checks import Field, check
 from .integers import Int, equal, never_one, value_of
 from .ir import INDEX
+from .sizes import require_countable
 
 type Require = Callable[[Bit], None]
 
@@ -70,7 +71,16 @@ def broadcast_shapes(
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
             result[axis] = _broadcast_sizes(result[axis], size, require)
+    # Only sizes from different operands can multiply to more than one of them has.
+    if len(shapes) > 1 and not any(_spans(shape, result) for shape in shapes):
+        require_countable(result)
     return tuple(result)
+
+
+def _spans(shape: Shape, result: Sequence[Int]) -> bool:
+    """Whether an operand brings a size of its own to each axis of a broadcast."""
+    padded = (1,) * (len(result) - len(shape)) + shape
+    return all(size != 1 or extent == 1 for size, extent in zip(padded, result, strict=True))
 
 
 def require_broadcast(shape: Shape, target: Shape, template: str, *fields: Field) -> None:

@@ -134,6 +134,10 @@ def new_block(*, labelled: bool = True) -> Block:
     return Block(active().block, labelled=labelled)
 
 
+IN_MAP = "in a map"
+"""What to `recall`, to learn whether other iterations may be running this code as well."""
+
+
 def recall(key: Hashable) -> Any:
     """Give what was remembered at a point that dominates this one, or None."""
     block: Block | None = active().block

@@ -34,6 +34,7 @@ from .scalars import (
     require_64_bits,
     to_int,
 )
+from .sizes import require_countable
 from .state import Partial
 from .views import take
 
@@ -254,7 +255,9 @@ def as_shape(shape: Any) -> Shape:
     sizes = as_indices(shape, as_size)
     for size in sizes:
         check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
-    return tuple(integers.maximum(size, 0) for size in sizes)
+    sizes = tuple(integers.maximum(size, 0) for size in sizes)
+    require_countable(sizes)
+    return sizes
 
 
 def require_countable(sizes: Sequence[Int], message: str) -> None:

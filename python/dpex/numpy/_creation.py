@@ -9,8 +9,9 @@ import numpy as np
 from ..frontend import integers
 from ..frontend.arrays import Array, allocate
 from ..frontend.broadcasting import require_broadcast
-from ..frontend.builder import all_of, any_of
+from ..frontend.builder import IN_MAP, all_of, any_of, recall
 from ..frontend.checks import check, fail, refuse, refuse_unless
+from ..frontend.integers import Int
 from ..frontend.iteration import Range
 from ..frontend.layouts import note_shown
 from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
@@ -107,6 +108,17 @@ def _fill(a: Any, value: Any) -> None:
         assign(a, as_element(as_number(definite(value)), a.dtype))
 
 
+def _require_exact_distance(start: Int, stop: Int) -> None:
+    """A range takes its ends to be less than 2**63 apart, as those of any loop that ends are."""
+    if all(isinstance(x, int) for x in (start, stop)) or start == 0 or recall(IN_MAP):
+        return
+    if integers.less(start, 0) is not False or integers.less(stop, 0) is not False:
+        halves = (integers.operate("shrsi", x, 1) for x in (stop, start))
+        half = integers.operate("subi", *halves)
+        fits = all_of(integers.less(half, 2**62 - 1), integers.less(1 - 2**62, half))
+        refuse_unless(fits, "the ends of this range are 2**63 or more apart")
+
+
 @function(np.arange)
 def _arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     if stop is None:
@@ -124,6 +136,7 @@ def _arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = 
     if natural.kind == "i":
         check(nonzero(step), ZeroDivisionError, "division by zero")
         count = Range(to_int(start), to_int(stop), to_int(step)).count
+        _require_exact_distance(to_int(start), to_int(stop))
     else:
         steps = operate(operator.truediv, operate(operator.sub, stop, start), step)
         steps = np.ceil(as_exact_float(steps))

@@ -27,6 +27,7 @@ from ..frontend.scalars import (
     result_type,
     to_int,
 )
+from ..frontend.sizes import total_of
 from ..frontend.table import function
 from ..frontend.values import (
     as_array,
@@ -105,7 +106,8 @@ def concatenate(
     check(parts[0].ndim > 0, ValueError, "zero-dimensional arrays cannot be concatenated")
     axis = as_axis(axis, parts[0].ndim)
     _require_alike(parts, axis)
-    *starts, total = itertools.accumulate((a.shape[axis] for a in parts), initial=0)
+    total = total_of([a.shape[axis] for a in parts])
+    starts = itertools.accumulate((a.shape[axis] for a in parts[:-1]), initial=0)
     shape = (*parts[0].shape[:axis], total, *parts[0].shape[axis + 1 :])
     result = allocate(shape, target, order_like(len(shape), *parts))
     for a, start in zip(parts, starts, strict=True):

@@ -12,6 +12,7 @@ from ..frontend.integers import Int
 from ..frontend.iteration import unpack
 from ..frontend.maps import assign, generate
 from ..frontend.scalars import INT64, cast, dtype_of, spares_float64, to_int
+from ..frontend.sizes import require_countable, total_of
 from ..frontend.table import function, functions
 from ..frontend.values import (
     as_array,
@@ -161,9 +162,8 @@ def _pad(
     for width in (width for pair in widths for width in pair):
         check(integers.at_most(0, width), ValueError, "index can't contain negative values")
     widths = [[integers.maximum(width, 0) for width in pair] for pair in widths]
-    shape = tuple(
-        before + size + after for size, (before, after) in zip(a.shape, widths, strict=True)
-    )
+    shape = tuple(total_of([size, *pair]) for size, pair in zip(a.shape, widths, strict=True))
+    require_countable(shape)
     order = as_order("A", a.ndim, a)
     if mode == "constant":
         values = 0 if constant_values is None else constant_values

@@ -15,18 +15,9 @@ from ..frontend.control import branch
 from ..frontend.integers import Int, equal, product, select, unequal
 from ..frontend.layouts import note_shown, view_or_copy
 from ..frontend.scalars import DType, part_dtype, reinterpret
+from ..frontend.sizes import is_countable
 from ..frontend.table import function, method, setter
 from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, as_size, static
-
-
-def _is_product_exact(sizes: Sequence[Int], room: Int, total: Int) -> Bit:
-    """Whether sizes fit in ``room``, found without their product, which may wrap around to it."""
-    factors = [size for size in sizes if size != 1]
-    if len(factors) < 2 or all(isinstance(size, int) for size in factors):
-        return True
-    for size in factors:
-        room = room // size
-    return any_of(equal(total, 0), integers.less(0, room))
 
 
 def _new_shape(old: Shape, requested: Any) -> Shape:
@@ -48,9 +39,8 @@ def _new_shape(old: Shape, requested: Any) -> Shape:
     divides = all_of(any_of(*unknown), unequal(product(given), 0), equal(rest, 0))
     matches = all_of(negate(any_of(*unknown)), equal(product(given), total))
     message = "cannot reshape array of size {} into shape {}"
-    if (holds := any_of(divides, matches)) is not True and len(sizes) > 1:
-        check(_is_product_exact(below, product(above), total), ValueError, message, total, sizes)
-    check(holds, ValueError, message, total, sizes)
+    exact = is_countable(given) if any(size != 1 for size in below) else True
+    check(all_of(exact, any_of(divides, matches)), ValueError, message, total, sizes)
     if len(sizes) == 1:
         return (total,)
     return tuple(select(f, missing, size) for f, size in zip(unknown, given, strict=True))

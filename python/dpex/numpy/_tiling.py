@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
+from ..frontend import integers, sizes, views
 from ..frontend.arrays import Array, Point, order_like
 from ..frontend.checks import check
 from ..frontend.integers import Int, less, select
 from ..frontend.maps import generate
-from ..frontend.scalars import INT64, cast, nonzero, to_int
+from ..frontend.scalars import FLOAT32, INT64, cast, nonzero, to_int
 from ..frontend.table import function, functions, method
 from ..frontend.values import (
     as_array,
@@ -30,6 +30,8 @@ def _repeat_each(a: Array, counts: Array, axis: int) -> Array:
     counts = broadcast_to(counts, a.shape[axis])
     least = functions[np.min].call([counts], {"initial": 0})
     check(nonzero(least >= 0), ValueError, "repeats may not contain negative values.")
+    roughly = functions[np.sum].call([counts], {"dtype": FLOAT32})
+    sizes.require_total(nonzero(roughly < float(sizes.MAX_ELEMENTS)))
     total = integers.maximum(to_int(functions[np.sum].call([counts], {"dtype": INT64})), 0)
     ends = functions[np.cumsum].call([counts], {"dtype": INT64})
     positions = generate((total,), lambda point: cast(point[0], INT64))
@@ -49,6 +51,7 @@ def _repeat(a: Any, repeats: Any, axis: Any = None) -> Array:
     if not is_index(repeats):
         return _repeat_each(a, as_array(repeats), axis)
     [count] = as_shape(repeats)
+    sizes.require_countable((*a.shape, count))
     axes = views.axes_of(a)
     axes.insert(axis + 1, (count, {}))
     shape = (*a.shape[:axis], a.shape[axis] * count, *a.shape[axis + 1 :])
@@ -59,6 +62,7 @@ def _repeat(a: Any, repeats: Any, axis: Any = None) -> Array:
 def _tile(A: Any, reps: Any) -> Array:  # noqa: N803
     counts = as_shape(reps)
     a = with_rank(A, len(counts))
+    sizes.require_countable((*a.shape, *counts))
     pairs = list(zip((1,) * (a.ndim - len(counts)) + counts, views.axes_of(a), strict=True))
     copies = views.view(a, [axis for count, own in pairs for axis in ((count, {}), own)])
     return copy_with_shape(copies, tuple(count * size for count, (size, _) in pairs))
