@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import io
 import itertools
 import os
@@ -216,6 +217,62 @@ def test_reading_the_failure_record_is_no_transfer():
         take(a, indices)
     assert p.launches
     assert not p.transfers
+
+
+@functools.partial(on_two_gpus, DPEX_STRICT_MEMORY=str(2**20))
+def test_a_full_gpu_empties_its_pool_and_then_gives_the_sizes():
+    @dpjit
+    def both(a, size):
+        return a + 1, np.ones(size, np.int8)
+
+    a = dpex.asarray(np.zeros(2**16, np.int8))
+    message = (
+        f"cannot allocate {2**20} bytes on Strict test GPU, which has {2**20} in all, of which"
+    )
+    for _ in range(20):
+        with pytest.raises(MemoryError, match=message):
+            both(a, 2**20)
+    a + a  # it leaves a block in the pool, behind a queued kernel
+    del a
+    assert dpex.asnumpy(dpex.asarray(np.ones(2**20, np.int8))).all()
+
+
+@on_two_gpus
+def test_arrays_and_functions_may_be_dropped_while_their_kernels_are_queued():
+    double = dpjit(lambda a: a * 2)
+    first = dpex.asarray(WEIGHTS)
+    waits = strict.count_calls("zeEventHostSynchronize")
+    result = double(double(first))
+    del first
+    assert strict.count_calls("zeEventHostSynchronize") == waits  # so nothing has run yet
+    other = dpex.asarray(-WEIGHTS)
+    last = double(other)
+    del double, other
+    gc.collect()
+    np.testing.assert_array_equal(dpex.asnumpy(result), 4 * WEIGHTS)
+    np.testing.assert_array_equal(dpex.asnumpy(last), -2 * WEIGHTS)
+
+
+@on_two_gpus
+def test_a_drivers_fault_is_a_device_error_and_the_next_call_works():
+    @dpjit
+    def take(a, indices):
+        return a[indices].sum()
+
+    def work():
+        return float(take(dpex.asarray(WEIGHTS), dpex.asarray(np.array([1, 3]))))
+
+    for function in (
+        "zeMemAllocDevice",
+        "zeModuleCreate",
+        "zeCommandListAppendMemoryCopy",
+        "zeCommandListAppendLaunchKernel",
+        "zeEventHostSynchronize",
+    ):
+        strict.fail(function)
+        with pytest.raises(dpex.DeviceError, match=f"{function} failed .* on Strict test GPU"):
+            work()
+    assert work() == 4
 
 
 @on_two_gpus

@@ -45,3 +45,8 @@ def take_violations():
 
 def count_calls(function):
     return _library().dpex_strict_count_calls(function.encode())
+
+
+def fail(function):
+    """Make the next call of a function fail, with ZE_RESULT_ERROR_UNKNOWN."""
+    _library().dpex_strict_fail(function.encode(), ctypes.c_int64(0), ctypes.c_uint32(0x7FFFFFFE))
