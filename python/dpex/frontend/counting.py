@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from . import sorting, views
 from .arrays import Array, Point, allocate
-from .builder import active, recall
+from .builder import IN_MAP, active, recall
 from .control import branch, repeat
 from .groups import allocate_local, for_each_group, has_groups, local_capacity
 from .integers import Int, count_steps, less, maximum, minimum
-from .maps import IN_MAP, assign, copy, for_each, generate, sum_over
+from .maps import assign, copy, for_each, generate, sum_over
 from .scalars import INT32, INT64, DType, Scalar, cast
 from .scans import known_index
 

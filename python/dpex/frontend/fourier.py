@@ -10,12 +10,12 @@ from typing import Any
 from .. import _runtime
 from . import integers, stockham, views
 from .arrays import Array, Point, allocate, c_order, dense_strides
-from .builder import active, all_of, any_of, negate, recall
+from .builder import IN_MAP, active, all_of, any_of, negate, recall
 from .checks import refuse_unless
 from .control import branch, loop
 from .groups import allocate_local, for_each_group, has_groups, local_capacity
 from .integers import Int, at_most, equal, less, minimum
-from .maps import IN_MAP, copy, for_each
+from .maps import copy, for_each
 from .routines import call_routine
 from .scalars import FLOAT64, DType, Scalar, cast, select
 from .stockham import Plan, conjugate, pair

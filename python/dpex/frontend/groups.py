@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from .arrays import Array, Point, Shape, allocate
-from .builder import active, inside, recall
-from .maps import IN_MAP, close_map, open_map
+from .builder import IN_MAP, active, inside, recall
+from .maps import close_map, open_map
 from .scalars import DType
 
 

@@ -12,7 +12,7 @@ from .._host_calls import Maker, Site, Wanted, is_named_tuple, map_outputs, read
 from . import integers, maps, text
 from .arrays import Array, Shape, allocate
 from .attributes import Method
-from .builder import active, recall
+from .builder import IN_MAP, active, recall
 from .captures import Inputs
 from .checks import errors_at_run_time, fail, refuse, refuse_unless
 from .control import branch
@@ -202,7 +202,7 @@ def _deliver(out: Array | Wanted) -> Any:
 
 
 def trace_call(arguments: Sequence[Any], keywords: Mapping[str, Any], inputs: Inputs) -> Any:
-    if recall(maps.IN_MAP) or active().item is not None:
+    if recall(IN_MAP) or active().item is not None:
         remedy = "Python runs one call at a time. Use range, or `dpex.overload`."
         refuse("`host_call` is not supported inside a parallel loop or a kernel", remedy)
     if not arguments:

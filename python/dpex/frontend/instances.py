@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._errors import CompileError
-from .builder import Bit, active, any_of, settled
+from .builder import IN_MAP, Bit, active, any_of, settled
 from .checks import check, fail, refuse
 from .control import branch, usable
 from .integers import Int
 from .ir import Block, Value
 from .joins import Anchored, Carried, Form, MismatchError, form_of
-from .maps import IN_MAP
 from .state import Cell, Missing, Partial, Refusal
 from .values import truth
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import integers, limits, maps, views
 from .arrays import Array, allocate
-from .builder import Bit, active, all_of, recall, require_within
+from .builder import IN_MAP, Bit, active, all_of, recall, require_within
 from .checks import TooDynamicError, check, fail, refuse, refuse_unless, request_value
 from .columns import Arrays, Layout, Numbers, Records
 from .control import loop, repeat, undone_if_too_dynamic, usable
@@ -154,7 +154,7 @@ def _require_items(count: Int, harmless: bool = False) -> None:
 
 def require_serial(place: Place) -> None:
     """Refuse a change, in a parallel loop, to a list or a dict that comes from outside."""
-    if active().store.is_from_outside(place) and recall(maps.IN_MAP):
+    if active().store.is_from_outside(place) and recall(IN_MAP):
         what = "a dict" if isinstance(place, dict) else "a list"
         remedy = "Iterations run in any order. Use range, or fill an array."
         refuse(f"{what} is changed inside a prange loop or a kernel", remedy)

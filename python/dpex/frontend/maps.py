@@ -11,8 +11,7 @@ from typing import Any
 from . import integers
 from .arrays import Array, Order, Point, Shape, allocate, c_order, order_like
 from .broadcasting import broadcast_point, broadcast_shapes, require_broadcast
-from .builder import IN_MAP as IN_MAP  # noqa: PLC0414
-from .builder import active, emit, inside, new_block, terminate
+from .builder import IN_MAP, active, emit, inside, new_block, terminate
 from .integers import Int, values_of
 from .ir import INDEX, Block, Part, Value, types_of
 from .scalars import FLOAT16, FLOAT32, DType, Number, Scalar, cast, dtype_of

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from . import group_scans, integers, views
 from .arrays import Array, Order, Point, Shape, allocate, c_order
-from .builder import Bit, all_of, recall
+from .builder import IN_MAP, Bit, all_of, recall
 from .control import branch, loop, loop_while, repeat
 from .groups import has_groups
 from .integers import Int
-from .maps import IN_MAP, fold, for_each
+from .maps import fold, for_each
 from .scalars import BOOL, INT64, DType, Number, Scalar, boolean, cast, to_int
 
 # These decide how floats round, so they do not depend on the number of cores.

@@ -11,12 +11,12 @@ from collections.abc import Callable
 
 from . import integers, sorting
 from .arrays import Point, allocate
-from .builder import Bit, all_of, compute, negate, recall
+from .builder import IN_MAP, Bit, all_of, compute, negate, recall
 from .control import branch, loop, loop_while, repeat
 from .groups import has_groups
 from .integers import Int
 from .ir import INDEX
-from .maps import IN_MAP, for_each, generate
+from .maps import for_each, generate
 from .scalars import INT64, boolean, cast, nonzero, to_int
 from .scans import known_index
 

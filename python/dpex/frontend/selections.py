@@ -14,7 +14,7 @@ from typing import Any
 
 from . import maps, views
 from .arrays import Array, Point, Shape, c_order, order_like
-from .builder import inside, recall, remember
+from .builder import IN_MAP, inside, recall, remember
 from .control import branch
 from .history import Mark, discardable
 from .integers import Int, value_of
@@ -246,7 +246,7 @@ def _assign_spread(target: Array, flags: Array, axis: int, spread: Spread) -> No
             lambda: otherwise,
         )
 
-    if not recall(maps.IN_MAP):
+    if not recall(IN_MAP):
         maps.overwrite(target, lambda point: element(point, target.load(point)))
         return
     # Storing an old value again could undo what another iteration of a prange has stored.

@@ -11,11 +11,11 @@ import numpy as np
 
 from . import integers
 from .arrays import Array, Point
-from .builder import Bit, active, inside, recall, remember
+from .builder import IN_MAP, Bit, active, inside, recall, remember
 from .control import branch, loop, loop_while
 from .integers import Int, equal, less, maximum, minimum
 from .ir import Block
-from .maps import IN_MAP, for_each, generate
+from .maps import for_each, generate
 from .scalars import DType, Number, Scalar, cast, libm, part_dtype, select
 
 # In the order of their passes. But for 4, a pass costs as many products an element as its radix.

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import constants, maps, operators
 from .arrays import Array
-from .builder import active, recall
+from .builder import IN_MAP, active, recall
 from .checks import Field, Message, compose, errors_at_run_time, refuse
 from .routines import call_routine
 from .scalars import cast, dtype_of, folded, is_number, python_type, to_int
@@ -35,7 +35,7 @@ class Text(Message):
 
 def _may_print() -> bool:
     """A user's kernel promises no order. One that prints runs on the host."""
-    return not recall(maps.IN_MAP) or active().item is not None
+    return not recall(IN_MAP) or active().item is not None
 
 
 class Recipe:

@@ -12,7 +12,7 @@ import numpy as np
 from ..frontend import integers, maps, views
 from ..frontend.arrays import Array, Point, Shape, allocate, order_like
 from ..frontend.broadcasting import broadcast_point
-from ..frontend.builder import recall
+from ..frontend.builder import IN_MAP, recall
 from ..frontend.groups import has_groups
 from ..frontend.integers import Int
 from ..frontend.routines import call_routine
@@ -135,7 +135,7 @@ def _suits_matmul(left: Factor, right: Factor, output: Labels, sizes: Sizes, dty
         return isinstance(count, int) and count <= _MAX_FUSED_MATRIX
 
     return (dtype.kind in "fc" or has_groups()) and not (
-        recall(maps.IN_MAP) or is_small(left, right) or is_small(right, left)
+        recall(IN_MAP) or is_small(left, right) or is_small(right, left)
     )
 
 

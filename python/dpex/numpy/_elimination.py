@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 
 from ..frontend import integers, maps
 from ..frontend.arrays import Array, Point, Shape, allocate
-from ..frontend.builder import Bit, active, recall
+from ..frontend.builder import IN_MAP, Bit, active, recall
 from ..frontend.checks import check
 from ..frontend.control import branch, loop
 from ..frontend.integers import Int
@@ -34,7 +34,7 @@ def suits(a: Array) -> bool:
     """Whether these matrices are for elimination, and not for LAPACK, which runs on the host."""
     size, builder = a.shape[-1], active()
     is_large = isinstance(size, int) and size > _MAX_SMALL
-    return bool(recall(maps.IN_MAP)) and (not is_large or builder.item is not None)
+    return bool(recall(IN_MAP)) and (not is_large or builder.item is not None)
 
 
 def _magnitude(x: Scalar) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...frontend import integers, maps
 from ...frontend.arrays import Array, Point
-from ...frontend.builder import active, all_of, emit, inside, terminate
+from ...frontend.builder import IN_MAP, active, all_of, emit, inside, terminate
 from ...frontend.checks import check, errors_at_run_time, fail, refuse
 from ...frontend.control import branch, loop
 from ...frontend.integers import Int
@@ -31,7 +31,7 @@ def _meeting(name: str) -> WorkItem:
     """Give the work-item, at a place where it can wait for the others."""
     work_item = current(name)
     block: Block | None = active().block
-    while block is not None and maps.IN_MAP not in block.facts:
+    while block is not None and IN_MAP not in block.facts:
         block = block.parent
     if block is not work_item.body:
         refuse(f"`{name}` is not supported inside an array operation", "Call it in a plain loop.")

@@ -15,14 +15,14 @@ from ..._errors import (
 from ..._types import ItemType, NdItemType, Type
 from ...frontend import calls, integers
 from ...frontend.arrays import Array, Shape
-from ...frontend.builder import active, checking, inside, recall
+from ...frontend.builder import IN_MAP, active, checking, inside, recall
 from ...frontend.captures import Inputs
 from ...frontend.checks import PathEnded, Raised, check, errors_at_run_time, fail, refuse
 from ...frontend.frames import Frame
 from ...frontend.integers import Int
 from ...frontend.ir import Block, Value, walk
 from ...frontend.joins import is_visible
-from ...frontend.maps import IN_MAP, close_map, open_map
+from ...frontend.maps import close_map, open_map
 from ...frontend.values import definite, describe, type_name
 from .._items import NdItem
 from .._ranges import NdRange, Range

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...frontend import host_calls, maps, table
+from ...frontend import host_calls, table
 from ...frontend.attributes import Method
-from ...frontend.builder import active, recall
+from ...frontend.builder import IN_MAP, active, recall
 from ...frontend.checks import fail, refuse
 from ...frontend.frames import Frame
 from ...frontend.handles import Handle, is_handled
@@ -31,7 +31,7 @@ _USE_STREAMS = (
 
 
 def _require_usable() -> None:
-    if recall(maps.IN_MAP) or active().item is not None:
+    if recall(IN_MAP) or active().item is not None:
         refuse("a NumPy generator cannot be used inside a prange loop or a kernel", _USE_STREAMS)
     if active().options.standalone:
         remedy = "Take a seed as an argument, and use `dpex.random.default_rng(seed)`."
