@@ -1,3 +1,4 @@
+#include "dpex/runtime/Cuda.h"
 #include "cuda/Api.h"
 #include "cuda_driver/Control.h"
 #include "faults/Sweep.h"
@@ -9,6 +10,14 @@
 
 using namespace dpex::runtime;
 using namespace dpex::runtime::test;
+
+static void shareWithAnotherLibrary(Device &device) {
+  constexpr Stream legacy = 1;
+  device.queue().follow(legacy);
+  device.queue().precede(legacy);
+  device.queue().waitForAllStreams();
+  withCudaContext(device, [] {});
+}
 
 TEST_CASE("each call of CUDA may fail", "[cuda]") {
   dpex_cuda_restart();
@@ -22,7 +31,8 @@ TEST_CASE("each call of CUDA may fail", "[cuda]") {
       .fail = [](const char *function,
                  int64_t skipped) { dpex_cuda_fail(function, skipped, CUDA_ERROR_UNKNOWN); },
       .countCalls = dpex_cuda_count_calls,
-      .countObjects = [] { return dpex_cuda_count_objects(nullptr); }};
+      .countObjects = [] { return dpex_cuda_count_objects(nullptr); },
+      .ownWork = shareWithAnotherLibrary};
   SECTION("in discovery") { sweepDiscovery(backend); }
   SECTION("at work") {
     // The context's last release would hide a leak.

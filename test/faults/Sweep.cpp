@@ -66,7 +66,7 @@ std::string survey(const FaultyBackend &backend) try {
 }
 
 /// Allocates, copies, builds, loads, launches, profiles, waits and frees.
-void work(Device &device) {
+void work(Device &device, const FaultyBackend &backend) {
   struct Profiling {
     Profiling() { profile->start(); }
     Profiling(const Profiling &) = delete;
@@ -99,6 +99,7 @@ void work(Device &device) {
     loaded.shareBinary(device, binary);
     addOne(loaded, 2, Completion::Queued);
   }
+  backend.ownWork(device);
   Integers found = values.read();
   CHECK(found == Integers{3, 4});
 }
@@ -114,10 +115,10 @@ Outcome live(std::unique_ptr<Driver> driver, const FaultyBackend &backend) {
   Device device("faulty", std::move(driver));
   Outcome outcome{std::nullopt, device.info().name};
   try {
-    work(device);
+    work(device, backend);
   } catch (const Error &error) {
     outcome.error = error;
-    CHECK_NOTHROW(work(device));
+    CHECK_NOTHROW(work(device, backend));
   }
   device.pool().trim(0);
   outcome.idleObjects = backend.countObjects() - objectsBefore;

@@ -2,7 +2,7 @@
 #ifndef DPEX_TEST_FAULTS_SWEEP_H
 #define DPEX_TEST_FAULTS_SWEEP_H
 
-#include "dpex/runtime/Driver.h"
+#include "dpex/runtime/Device.h"
 
 #include <cstdint>
 #include <functional>
@@ -23,6 +23,8 @@ struct FaultyBackend {
   std::function<void(const char *function, int64_t skipped)> fail;
   std::function<int64_t(const char *function)> countCalls;
   std::function<int64_t()> countObjects;
+  /// What only this backend can do.
+  std::function<void(Device &)> ownWork = [](Device &) {};
 };
 
 /// Each fault must be named among the omissions, unless the devices are found as they always are.
