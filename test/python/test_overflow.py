@@ -39,7 +39,7 @@ def eagerly(function):
         (lambda a, n: np.ones((n, 4)).size, 2**62, TOO_BIG),
         (lambda a, n: np.eye(n).sum(), 2**32, TOO_BIG),
         (lambda a, n: np.arange(n), 2**62, TOO_BIG),
-        (lambda a, n: np.broadcast_to(a, (n, n, 4)).sum(), 2**32, "too (big|large)"),
+        (lambda a, n: np.broadcast_to(a, (n, n, 4)).sum(), 2**32, "iterator is too large"),
         (
             lambda a, n: (np.broadcast_to(a[0], (n, 1)) + np.broadcast_to(a[0], n)).sum(),
             2**32,
@@ -52,7 +52,10 @@ def eagerly(function):
     ],
 )
 def test_a_size_that_overflows_is_refused_as_by_numpy(only_on_host, function, n, message):
-    with pytest.raises(ValueError), np.errstate(over="ignore"):
+    with (
+        pytest.raises(ValueError, match="too |negative|cannot|could not"),
+        np.errstate(all="ignore"),
+    ):
         function(A, n)
     with pytest.raises(ValueError, match=message):
         dpjit(function)(A, n)

@@ -17,7 +17,7 @@ from .ir import BIT, Value
 
 # Half of what fits, which leaves room for rounding. No memory holds nearly as many.
 MAX_ELEMENTS = 2**62
-_TOO_BIG = "array is too big: it would have 2**62 elements or more"
+TOO_BIG = "array is too big: it would have 2**62 elements or more"
 
 
 def _roughly_within(operation: str, sizes: Sequence[Int], limit: int) -> Bit:
@@ -64,12 +64,12 @@ def is_countable(shape: Sequence[Int]) -> Bit:
 
 def require_countable(shape: Sequence[Int]) -> None:
     """Raise a ValueError at run time, unless `is_countable`."""
-    check(is_countable(shape), ValueError, _TOO_BIG)
+    check(is_countable(shape), ValueError, TOO_BIG)
 
 
 def require_total(fits: Bit) -> None:
     """Raise the same error for a total that was worked out in another way."""
-    check(fits, ValueError, _TOO_BIG)
+    check(fits, ValueError, TOO_BIG)
 
 
 def total_of(sizes: Sequence[Int]) -> Int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import BuiltinMethodType, MethodType, ModuleType
 from typing import Any
@@ -12,8 +12,8 @@ import numpy as np
 
 from . import integers, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
-from .builder import Bit, active, all_of, any_of, negate, settled
-from .checks import Message, check, check_number, errors_at_run_time, fail, refuse, request_value
+from .builder import Bit, active, all_of, negate, settled
+from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
 from .maps import assign, generate, shape_of
@@ -34,7 +34,7 @@ from .scalars import (
     require_64_bits,
     to_int,
 )
-from .sizes import require_countable
+from .sizes import TOO_BIG, is_countable
 from .state import Partial
 from .views import take
 
@@ -250,35 +250,19 @@ def as_size(x: Any) -> Int:
     return size
 
 
-def as_shape(shape: Any) -> Shape:
+def as_shape(shape: Any, too_big: str = TOO_BIG) -> Shape:
     """Read the shape of a new array."""
     sizes = as_indices(shape, as_size)
     for size in sizes:
         check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
     sizes = tuple(integers.maximum(size, 0) for size in sizes)
-    require_countable(sizes)
+    check(is_countable(sizes), ValueError, too_big)
     return sizes
-
-
-def require_countable(sizes: Sequence[Int], message: str) -> None:
-    """Raise if the product of sizes that no allocation checks would wrap around."""
-
-    def is_moderate(size: Int) -> bool:
-        return size < 2**20 if isinstance(size, int) else integers.lower_bound(size) is not None
-
-    if len(sizes) > 1 and not all(map(is_moderate, sizes)):
-        room: Int = 2**63 - 1
-        for size in sizes:
-            room = room // integers.maximum(size, 1)
-        is_empty = (integers.at_most(size, 0) for size in sizes)
-        check_number(any_of(integers.less(0, room), *is_empty), ValueError, message)
 
 
 def as_shape_of_view(shape: Any) -> Shape:
     """Read a shape that takes no memory."""
-    sizes = as_indices(shape, as_size)
-    require_countable(sizes, "iterator is too large")
-    return as_shape(sizes)
+    return as_shape(shape, "iterator is too large")
 
 
 def as_axes(axis: Any, rank: int) -> tuple[int, ...]:

@@ -7,14 +7,14 @@ from typing import Any
 from ..._errors import UnmatchedNumberOfRangeDimsError, UnsupportedGroupWorkItemSizeError
 from ...frontend import integers
 from ...frontend.attributes import Method
-from ...frontend.builder import all_of
-from ...frontend.checks import TooDynamicError, check, fail
+from ...frontend.builder import all_of, any_of
+from ...frontend.checks import TooDynamicError, check, check_number, fail
 from ...frontend.integers import Int
 from ...frontend.iteration import unpack
 from ...frontend.operators import get_item
 from ...frontend.scalars import is_number
 from ...frontend.table import Entry
-from ...frontend.values import as_index, is_index, require_countable, static, type_name
+from ...frontend.values import as_index, is_index, static, type_name
 from .._ranges import TOO_MANY_ITEMS, NdRange, Range
 from .calling import means, readers
 
@@ -36,11 +36,25 @@ def _extent(value: Any) -> Int:
     return extent
 
 
+def _require_few_enough(extents: tuple[Int, ...]) -> None:
+    """Raise where `Range` does. Extents that are sizes of arrays cost a launch no check."""
+
+    def is_moderate(size: Int) -> bool:
+        return size < 2**20 if isinstance(size, int) else integers.lower_bound(size) is not None
+
+    if len(extents) > 1 and not all(map(is_moderate, extents)):
+        room: Int = 2**63 - 1
+        for size in extents:
+            room = room // integers.maximum(size, 1)
+        is_empty = (integers.at_most(size, 0) for size in extents)
+        check_number(any_of(integers.less(0, room), *is_empty), ValueError, TOO_MANY_ITEMS)
+
+
 @means(Range)
 def make_range(dim0: Any, dim1: Any = None, dim2: Any = None) -> Any:
     given = (dim0, dim1, dim2)[: 3 if dim2 is not None else 2 if dim1 is not None else 1]
     extents = tuple(map(_extent, given))
-    require_countable(extents, TOO_MANY_ITEMS)
+    _require_few_enough(extents)
     return tuple.__new__(Range, extents)
 
 
