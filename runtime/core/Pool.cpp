@@ -95,8 +95,7 @@ Block *Pool::allocateFresh(uint64_t capacity, bool isShared) {
   if (!driver.info().hostAccessible)
     queue.checkOpen();
   auto block = std::make_unique<Block>();
-  block->data =
-      isShared ? driver.allocateCommon(capacity, Residence::Shared) : driver.allocate(capacity);
+  block->data = isShared ? driver.allocateCommon(capacity) : driver.allocate(capacity);
   block->isShared = isShared;
   block->pool = this;
   block->capacity = capacity;

@@ -42,7 +42,6 @@
   X(zeKernelSetArgumentValue)                                                                      \
   X(zeKernelSetGroupSize)                                                                          \
   X(zeMemAllocDevice)                                                                              \
-  X(zeMemAllocHost)                                                                                \
   X(zeMemAllocShared)                                                                              \
   X(zeMemFree)                                                                                     \
   X(zeModuleBuildLogDestroy)                                                                       \

@@ -67,14 +67,15 @@ public:
 
   void *allocate(size_t bytes) override {
     // A driver may promise more than there is, and fail only at a launch.
-    return bytes > description.memoryBytes ? nullptr
-                                           : context.use()->memory.allocate(bytes, std::nullopt);
+    return bytes > description.memoryBytes
+               ? nullptr
+               : context.use()->memory.allocate(bytes, /*isShared=*/false);
   }
-  void *allocateCommon(size_t bytes, Residence residence) override {
+  void *allocateCommon(size_t bytes) override {
     // Atomic operations seldom reach the host's memory, so the device's own stands in.
-    if (residence == Residence::Shared && !hardware.hasSharedAtomics)
+    if (!hardware.hasSharedAtomics)
       return allocate(bytes);
-    return context.use()->memory.allocate(bytes, residence);
+    return context.use()->memory.allocate(bytes, /*isShared=*/true);
   }
   void free(void *data, size_t) noexcept override {
     if (Context::Use use = context.useIfOpen())

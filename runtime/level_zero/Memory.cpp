@@ -7,7 +7,7 @@ Memory::~Memory() {
     api().zeMemFree(context, data);
 }
 
-void *Memory::allocate(size_t bytes, std::optional<Residence> residence) {
+void *Memory::allocate(size_t bytes, bool isShared) {
   auto onDevice = tagged<ze_device_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
   auto onHost = tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
   auto larger = tagged<ze_relaxed_allocation_limits_exp_desc_t>(
@@ -16,28 +16,18 @@ void *Memory::allocate(size_t bytes, std::optional<Residence> residence) {
   if (bytes > hardware.maxAllocationBytes) {
     if (!hardware.allowsLargerAllocations)
       return nullptr;
-    (residence == Residence::Host ? onHost.pNext : onDevice.pNext) = &larger;
+    onDevice.pNext = &larger;
   }
 
   void *data = nullptr;
-  const char *function = nullptr;
-  ze_result_t status = ZE_RESULT_SUCCESS;
-  if (!residence) {
-    function = "zeMemAllocDevice";
-    status = api().zeMemAllocDevice(context, &onDevice, bytes, Driver::alignment, hardware.device,
-                                    &data);
-  } else if (residence == Residence::Shared) {
-    function = "zeMemAllocShared";
-    status = api().zeMemAllocShared(context, &onDevice, &onHost, bytes, Driver::alignment,
-                                    hardware.device, &data);
-  } else {
-    function = "zeMemAllocHost";
-    status = api().zeMemAllocHost(context, &onHost, bytes, Driver::alignment, &data);
-  }
+  ze_result_t status = isShared ? api().zeMemAllocShared(context, &onDevice, &onHost, bytes,
+                                                         Driver::alignment, hardware.device, &data)
+                                : api().zeMemAllocDevice(context, &onDevice, bytes,
+                                                         Driver::alignment, hardware.device, &data);
   if (status == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
       status == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY || status == ZE_RESULT_ERROR_UNSUPPORTED_SIZE)
     return nullptr;
-  check(status, function, hardware.label);
+  check(status, isShared ? "zeMemAllocShared" : "zeMemAllocDevice", hardware.label);
   allocations.add(data, bytes);
   return data;
 }

@@ -1,12 +1,10 @@
-// A context's unified shared memory: the device's own, shared, and the host's.
+// A context's unified shared memory: the device's own, and that shared with the host.
 #ifndef DPEX_RUNTIME_LEVEL_ZERO_MEMORY_H
 #define DPEX_RUNTIME_LEVEL_ZERO_MEMORY_H
 
 #include "core/Allocations.h"
 #include "dpex/runtime/Driver.h"
 #include "level_zero/Hardware.h"
-
-#include <optional>
 
 namespace dpex::runtime::level_zero {
 
@@ -19,8 +17,8 @@ public:
   /// Frees what is left.
   ~Memory();
 
-  /// Without a residence it is the device's own. Gives null if there is no room.
-  void *allocate(size_t bytes, std::optional<Residence> residence);
+  /// Gives null if there is no room.
+  void *allocate(size_t bytes, bool isShared);
   void free(void *data) noexcept;
   void *asArgument(void *pointer) const { return allocations.asArgument(pointer); }
 

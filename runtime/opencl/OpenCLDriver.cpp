@@ -73,9 +73,7 @@ public:
   const DeviceInfo &info() const override { return description; }
 
   void *allocate(size_t bytes) override { return memory->allocate(bytes, /*isCommon=*/false); }
-  void *allocateCommon(size_t bytes, Residence) override {
-    return memory->allocate(bytes, /*isCommon=*/true);
-  }
+  void *allocateCommon(size_t bytes) override { return memory->allocate(bytes, /*isCommon=*/true); }
   void free(void *data, size_t bytes) noexcept override { memory->free(data, bytes); }
   void copy(void *destination, const void *source, size_t bytes) override {
     memory->copy(destination, source, bytes);

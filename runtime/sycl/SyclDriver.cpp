@@ -67,7 +67,7 @@ public:
 
   void *allocate(size_t bytes) override;
   // Only the device's own memory is sure to take atomic operations.
-  void *allocateCommon(size_t bytes, Residence) override {
+  void *allocateCommon(size_t bytes) override {
     return api.allocateDevice(alignment, bytes, queue());
   }
   void free(void *data, size_t) noexcept override { api.free(data, context.get()); }

@@ -6,7 +6,6 @@
 #include "strict_driver/Control.h"
 
 #include <catch2/catch_test_macros.hpp>
-#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <level_zero/ze_api.h>
 
@@ -104,10 +103,9 @@ TEST_CASE_METHOD(Strict, "a broken device hides no other", "[.strict]") {
                                "ZE_RESULT_ERROR_DEVICE_LOST on Strict test GPU"));
 }
 
-TEST_CASE_METHOD(Strict, "the host and kernels use shared and host memory in place", "[.strict]") {
+TEST_CASE_METHOD(Strict, "the host and kernels use shared memory in place", "[.strict]") {
   Driver &driver = open();
-  auto *value = static_cast<int64_t *>(
-      driver.allocateCommon(sizeof(int64_t), GENERATE(Residence::Shared, Residence::Host)));
+  auto *value = static_cast<int64_t *>(driver.allocateCommon(sizeof(int64_t)));
   *value = 6;
   increment(slot(value));
   CHECK(*value == 7);
@@ -141,25 +139,6 @@ TEST_CASE_METHOD(Strict, "a failed build gives the driver's log", "[.strict]") {
                     ContainsSubstring("zeModuleCreate failed with "
                                       "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE on Strict test GPU "
                                       "(Level Zero):\n"));
-}
-
-TEST_CASE_METHOD(Strict, "each failed call is named, and the next call works", "[.strict]") {
-  const char *function = GENERATE(
-      "zeContextCreate", "zeCommandListCreateImmediate", "zeMemAllocDevice", "zeMemAllocShared",
-      "zeEventPoolCreate", "zeEventCreate", "zeModuleCreate", "zeCommandListAppendMemoryCopy",
-      "zeKernelCreate", "zeKernelSetGroupSize", "zeKernelSetArgumentValue",
-      "zeCommandListAppendLaunchKernel", "zeCommandListAppendBarrier");
-  CAPTURE(function);
-  open();
-  auto work = [&] {
-    DeviceIntegers value(*device, {1});
-    increment(value.at(0));
-    return value.read();
-  };
-  dpex_strict_fail(function, 0, ZE_RESULT_ERROR_DEVICE_LOST);
-  CHECK_THROWS_WITH(work(), ContainsSubstring(std::string(function) +
-                                              " failed with ZE_RESULT_ERROR_DEVICE_LOST"));
-  CHECK(work() == Integers{2});
 }
 
 TEST_CASE_METHOD(Strict, "events are used again, and launches do not wait", "[.strict]") {

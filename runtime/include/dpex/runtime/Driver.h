@@ -75,12 +75,6 @@ struct Launch {
   bool timed = false;
 };
 
-/// Memory that both kernels and the host use. It is slower than the device's own.
-enum class Residence : uint8_t {
-  Shared, ///< It moves to the side that uses it, and takes a kernel's atomic operations.
-  Host,   ///< It stays on the host.
-};
-
 /// A CUDA stream, as DLPack and the CUDA array interface number them: 1 is the legacy default
 /// stream, 2 the calling thread's default stream, and any other a handle.
 using Stream = uintptr_t;
@@ -108,8 +102,9 @@ public:
   virtual const DeviceInfo &info() const = 0;
   /// Gives null if there is no room.
   virtual void *allocate(size_t bytes) = 0;
-  /// The same, for memory that the host uses through `copyCommon`.
-  virtual void *allocateCommon(size_t bytes, Residence) { return allocate(bytes); }
+  /// The same, for memory that takes a kernel's atomic operations, and that the host uses through
+  /// `copyCommon`.
+  virtual void *allocateCommon(size_t bytes) { return allocate(bytes); }
   virtual void free(void *data, size_t bytes) noexcept = 0;
   /// Copies to, from or within the device, and returns when it is done. The queue is not waited
   /// for.
