@@ -47,7 +47,7 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
   bool contract = options.fastmath;
   Location loc = function.getLoc();
   Program program(function);
-  problem.isLimitOfTarget = isPtx && failed(checkPtxLimits(program));
+  problem.isLimitOfTarget = failed(isPtx ? checkPtxLimits(program) : checkSpirvLimits(program));
   if (problem.isLimitOfTarget)
     return failure();
   artifact.mayFail = program.kernelsMayFail;

@@ -15,6 +15,9 @@ mlir::LogicalResult emitSpirvKernels(const Program &program, llvm::Module &modul
 /// In the form that LLVM's NVPTX back end takes, with calls of libdevice.
 mlir::LogicalResult emitPtxKernels(const Program &program, llvm::Module &module);
 
+/// Reports a kernel that SPIR-V cannot declare.
+mlir::LogicalResult checkSpirvLimits(const Program &program);
+
 /// Reports a kernel that PTX cannot declare.
 mlir::LogicalResult checkPtxLimits(const Program &program);
 

@@ -173,6 +173,18 @@ llvm::Value *SpirvEmitter::emitShuffle(llvm::Value *word, llvm::Value *mask) {
   return callConvergent(name, word->getType(), {word, mask});
 }
 
+LogicalResult dpex::checkSpirvLimits(const Program &program) {
+  // A function has 255 parameters, and the emitter adds two of its own.
+  constexpr size_t maxArguments = 253;
+  for (const auto &[name, kernel] : program.kernels) {
+    kernel::LaunchOp launch = kernel.launch;
+    if (size_t count = kernel.arguments.size(); launch && count > maxArguments)
+      return emitError(launch.getLoc(), "this kernel takes ")
+             << count << " arrays, and SPIR-V allows " << maxArguments << ". Use fewer at once.";
+  }
+  return success();
+}
+
 LogicalResult dpex::emitSpirvKernels(const Program &program, llvm::Module &module) {
   module.setTargetTriple("spir64-unknown-unknown");
   module.setDataLayout("e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-"

@@ -16,7 +16,8 @@ def define(source):
     """Give the compiled `f` of a source, and its argument, which is `A` if that is assigned."""
     name = f"<generated {hash(source)}>"
     linecache.cache[name] = len(source), None, f"{source}\n".splitlines(keepends=True), name
-    names = {"np": np, "math": math, "types": types, "A": np.arange(1.0, 6), "__name__": "made"}
+    names = {module.__name__: module for module in (dpex, math, types)}
+    names |= {"np": np, "A": np.arange(1.0, 6), "__name__": "made"}
     exec(compile(source, name, "exec"), names)
     return dpex.dpjit(names["f"]), names["A"]
 
@@ -81,6 +82,11 @@ def statements(n, statement):
     return f"def f(a):\n x = a[0]\n for _ in (0,) * {n}: {statement}\n return a, x"
 
 
+def int_chain(n):
+    steps = "  x = x * i + 1\n" * n
+    return f"def f(a):\n for i in dpex.prange(2):\n  x = i\n{steps}  a[i] = x % 5\n return a.copy()"
+
+
 DEPTH, VALUES = "nest more than 32 deep", "more than 10,000 separate values"
 ITEMS, DIGITS, AXES = "more than 100,000 items", "more than 4,000 digits", "more than 64 axes"
 PAST = {
@@ -134,6 +140,7 @@ PAST = {
         "G = tuple(range(10**6))\n" + returning("np.array(G)"),
         "more than 1,000,000 steps",
     ),
+    "chain of ints": (int_chain(1_001), "a chain of more than 2,000 operations"),
     "loops": (statements(4_001, "a = -a"), "more than 4,000 loops and array operations"),
 }
 

@@ -155,6 +155,15 @@ def test_library_code_can_ask_where_arrays_are():
             mixed(x, y)
 
 
+def test_what_the_array_api_allows_beyond_numpys_usual_calls():
+    assert xp.clip(xp.arange(4), 1, max=2).tolist() == [1, 1, 2, 2]
+    unsigned, signed = np.array([1, 2**63, 2**64 - 1], np.uint64), np.array([-1, 1, -(2**63)])
+    for values, members in (unsigned, signed), (signed, unsigned), (unsigned, signed.astype("i1")):
+        found = xp.isin(xp.asarray(values), xp.asarray(members), invert=True)
+        assert found.tolist() == [value not in members.tolist() for value in values.tolist()]
+    assert xp.isin(1, xp.asarray(unsigned))
+
+
 def test_the_namespace_describes_itself():
     info = xp.__array_namespace_info__()
     assert (info.default_device(), info.devices()) == (dpex.device(), tuple(dpex.devices()))

@@ -13,6 +13,7 @@ import pytest
 
 import dpex
 import limit_cases as cases
+from dpex import _runtime
 from dpex.frontend import limits
 from support import assert_matches_numpy, assert_refused, assert_same
 
@@ -50,6 +51,7 @@ UP_TO = {
     "values": cases.values(9_990),
     "items": cases.items(100_000),
     "digits": cases.digits(4_000),
+    "chain of ints": cases.int_chain(990),
     "repeated list": cases.returning("len([0.5] * 10**6)"),
     "long list": "A = list(map(float, range(10**5)))\n" + cases.returning("np.array(a).sum()"),
     "long global list": "G = [(k, 0.5) for k in range(10**5)]\n" + cases.returning("G[77_777]"),
@@ -106,6 +108,17 @@ def test_the_size_of_a_program_is_limited(monkeypatch):
     assert_matches_numpy(*cases.define(cases.statements(490, "x = x * 0.5 + 1")))
     too_long = cases.define(cases.statements(510, "x = x * 0.5 + 1"))
     assert_refused("the program has more than 1,000 scalar operations", *too_long)
+
+
+def test_the_arrays_of_a_kernel_are_limited_and_its_numbers_are_not():
+    def total(terms):
+        return sum(terms)
+
+    device = dpex.device("opencl:cpu")
+    _runtime.override_settings(device=device, offload_always=True)
+    arrays = tuple(np.full(3, float(k)) for k in range(300))
+    assert_matches_numpy(total, (*arrays[:249], *map(float, range(300))))
+    assert_refused("arrays, and SPIR-V allows 253", total, arrays)
 
 
 def test_the_manual_states_each_limit():

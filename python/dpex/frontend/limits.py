@@ -46,6 +46,8 @@ CONTAINER_DEPTH = Limit(
 STEPS = Limit(1_000_000, "unrolling and inlining take more than {} steps", _USE_LOOPS)
 OPERATIONS = Limit(100_000, "the program has more than {} scalar operations", _USE_LOOPS)
 LOOPS = Limit(4_000, "the program has more than {} loops and array operations", _USE_LOOPS)
+# The compiler's analysis of indices recurses along such a chain, with some 3 KiB of stack a link.
+INT_CHAIN = Limit(2_000, "this int is the end of a chain of more than {} operations", _USE_LOOPS)
 INPUTS = Limit(10_000, "the function reads more than {} separate values", _USE_ARRAYS)
 ITEMS = Limit(100_000, "this tuple, list or string has more than {} items", _USE_ARRAYS)
 REPEATED_ITEMS = Limit(100_000_000, "this repeats a list to more than {} items", _USE_ARRAYS)

@@ -13,11 +13,21 @@ from .. import _runtime
 from .._errors import CompileError
 from .._target import Options, Target
 from . import calls, limits, table
-from .builder import Builder, building, located, require_within, terminate
+from .builder import Builder, building, located, refuse_past, require_within, terminate
 from .captures import Inputs
 from .checks import NeedsValues, PathEnded, refuse
 from .dependence import comes_from_elements
-from .ir import BUFFER, Op, buffers_viewed, origins, print_function, walk, without_dead_ops
+from .ir import (
+    BUFFER,
+    INDEX,
+    Op,
+    Value,
+    buffers_viewed,
+    origins,
+    print_function,
+    walk,
+    without_dead_ops,
+)
 from .layouts import require_guesses_unseen
 from .lessons import History, Lessons, start_again
 from .results import Results, Tree
@@ -157,6 +167,14 @@ def _require_modest_size(ops: Sequence[Op]) -> None:
     names = [op.name for op in walk(ops)]
     require_within(limits.OPERATIONS, len(names))
     require_within(limits.LOOPS, sum(map(names.count, ("array.map", "scf.for", "scf.while"))))
+    chains: dict[Value, int] = {}
+    for op in walk(ops):
+        length = max((chains.get(operand, 0) for operand in op.operands), default=0)
+        length += any(result.type == INDEX for result in op.results)
+        if length > limits.INT_CHAIN.most:
+            with located(op.location):
+                refuse_past(limits.INT_CHAIN)
+        chains.update(dict.fromkeys(op.results, length))
 
 
 def _written_leaves(ops: Sequence[Op], leaves: Sequence[_runtime.Leaf]) -> list[int]:
