@@ -43,6 +43,7 @@ def test_past_a_limit_it_is_named_under_a_cap_on_memory(refusals):
 UP_TO = {
     "rank": cases.rank(64),
     "branches": cases.branches(256),
+    "comparisons": cases.returning(" <= ".join(["float(a[0])", *map(str, range(1, 200))])),
     "terms": cases.terms(1_990),
     "calls": cases.calls(100),
     "tuples": cases.deep_argument("(x,)")(32),
@@ -74,6 +75,11 @@ def test_the_limits_hold_however_deep_the_caller_is():
 
     assert descend(usual - 200) == 25
     assert sys.getrecursionlimit() == usual
+
+
+def test_values_that_nest_without_end_are_refused():
+    source = "def f(a):\n x = []\n x.append(x)\n print(x)"
+    assert_refused("the values of this function nest too deeply", *cases.define(source))
 
 
 GROWING = {

@@ -123,6 +123,8 @@ def located(location: Location) -> Iterator[None]:
     try:
         builder.spend()
         require_within(limits.SYNTAX_DEPTH, builder.syntax_depth)
+        if builder.syntax_depth % limits.LEVELS_PER_ROOM == 0:
+            limits.make_room(builder.syntax_depth)
         yield
     finally:
         builder.location = outer

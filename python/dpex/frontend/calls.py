@@ -339,10 +339,15 @@ def inline(closure: Closure, values: Sequence[Any], caller: Frame | None) -> Any
     _refuse_recursion(closure, caller)
     require_within(limits.CALL_DEPTH, len(active().frames) + 1)
     active().spend(_STEPS_PER_CALL)
-    definition, frame = closure.definition, Frame(closure, caller)
-    frame.arguments = values
+    definition = closure.definition
     body = [definition.body] if isinstance(definition, ast.Lambda) else definition.body
-    for node in (definition, *own_nodes(body)):
+    nodes = list(own_nodes(body))
+    # The analysis of names recurses along a chain of `elif` before the walk gets there.
+    chained = sum(isinstance(node, ast.If) and len(node.orelse) == 1 for node in nodes)
+    limits.make_room(active().syntax_depth + chained)
+    frame = Frame(closure, caller)
+    frame.arguments = values
+    for node in (definition, *nodes):
         # These change what a call means even where they never run.
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.AsyncFunctionDef):
             with located(frame.locate(node)):

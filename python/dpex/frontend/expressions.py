@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from . import calls, constants, integers, membership, operators, residence, statements, text
-from .builder import Bit, located, negate
+from .builder import Bit, active, located, negate
 from .checks import errors_at_run_time, refuse, refuse_unless
 from .control import branch, undone_if_too_dynamic
 from .frames import Frame
@@ -167,7 +167,8 @@ def _short_circuit(parts: Sequence[Callable[[], Any]], *, stop_on: bool) -> Any:
             return stop_on
         return value.value if stop_on and isinstance(value, Partial) else value
 
-    return branch(stops, stopped, lambda: _short_circuit(parts[1:], stop_on=stop_on))
+    with located(active().location):  # each operand is a level of nesting
+        return branch(stops, stopped, lambda: _short_circuit(parts[1:], stop_on=stop_on))
 
 
 @_evaluate.register

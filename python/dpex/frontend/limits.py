@@ -55,16 +55,25 @@ DIGITS = Limit(4_000, "this int has more than {} digits", "Use a float, or its l
 
 # The walk is recursive, and takes fewer of Python's frames than this for a level of syntax.
 _FRAMES_PER_LEVEL = 12
+# For the levels up to the next call of `make_room`, and for NumPy's functions beyond the last.
+_SPARE_FRAMES = 1_000
+LEVELS_PER_ROOM = 32
+
+_usual_frames: list[int] = []  # the limit that each trace in progress found
 
 
 @contextmanager
 def room_to_recurse() -> Iterator[None]:
     """Make the limits on depth hold however deep the caller is. One thread traces at a time."""
-    usual = sys.getrecursionlimit()
-    raised = min(usual + _FRAMES_PER_LEVEL * SYNTAX_DEPTH.most, 2**31 - 1)
-    sys.setrecursionlimit(raised)
+    _usual_frames.append(sys.getrecursionlimit())
     try:
+        make_room(0)
         yield
     finally:
-        if sys.getrecursionlimit() == raised:  # else another thread has chosen one meanwhile
-            sys.setrecursionlimit(usual)
+        sys.setrecursionlimit(_usual_frames.pop())
+
+
+def make_room(syntax_depth: int) -> None:
+    """Give no more than the syntax needs, so that Python's limit still guards the C stack."""
+    wanted = _usual_frames[-1] + _SPARE_FRAMES + _FRAMES_PER_LEVEL * syntax_depth
+    sys.setrecursionlimit(min(max(wanted, sys.getrecursionlimit()), 2**31 - 1))

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 LIBRARIES = {"numpy", "scipy", "dpnp", "dpctl", "dpex", "numba", "functools"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 # Beyond these lengths, a list's items are not compiled one by one if that can be avoided.
-_MAX_ITEMISED, _MAX_ITEMISED_IF_VARYING, _MAX_ITEMISED_IF_READ = 64, 16, 1024
+_MAX_ITEMISED, _MAX_ITEMISED_IF_VARYING, _MAX_ITEMISED_IF_READ = 64, 16, 5000
 
 
 def _is_plain_class(kind: type) -> bool:

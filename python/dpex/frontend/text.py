@@ -16,7 +16,7 @@ from .checks import Field, Message, compose, errors_at_run_time, refuse
 from .routines import call_routine
 from .scalars import cast, dtype_of, folded, is_number, python_type, to_int
 from .table import function
-from .values import describe
+from .values import class_of, describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Recipe:
         if isinstance(x, Array) and _may_print():
             self.operands.append(maps.copy(x) if self._later else x)
             return ["array", x.dtype.str, x.ndim]
-        if is_number(x) and not hasattr(x, "name"):  # an IntEnum prints as its class says
+        if is_number(x) and class_of(x).__module__ in ("builtins", "numpy"):  # no subclass
             dtype = dtype_of(x)
             self.operands.append(cast(x, np.dtype(np.float32) if dtype == np.float16 else dtype))
             return ["number", dtype.str, python_type(x) is not None]

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, numba_rules
+from . import integers, limits, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
-from .builder import Bit, active, all_of, negate, settled
+from .builder import Bit, active, all_of, negate, require_within, settled
 from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
@@ -336,6 +336,7 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
 
     def measure(item: Any, path: tuple[int, ...]) -> Shape:
         active().spend()
+        require_within(limits.RANK, len(path))
         item = item.to_array(dtype) if isinstance(item, ArrayProxy) else definite(item)
         if isinstance(item, Array) or is_number(item):
             leaves.append((path, item))
