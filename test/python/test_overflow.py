@@ -102,3 +102,17 @@ def test_a_large_size_that_fits_is_taken(only_on_host):
 def test_the_runtime_checks_a_shape_itself(shape, message):
     with pytest.raises(ValueError, match=message):
         _runtime.allocate(dpex.device("host"), np.dtype(float), shape)
+
+
+def test_the_sizes_of_arrays_put_no_check_in_a_kernel(only_on_host):
+    def squares(a, out):
+        for i in prange(len(a)):
+            out[i] = np.outer(a[i], a[i]).sum() + np.concatenate((a[i], a[i])).max()
+
+    def given(a, n, out):
+        for i in prange(len(a)):
+            out[i] = np.ones((n, n)).sum()
+
+    a, out = np.ones((3, 3)), np.empty(3)
+    assert TOO_BIG not in dpjit(squares).compile(a, out).mlir
+    assert TOO_BIG in dpjit(given).compile(a, 3, out).mlir

@@ -10,10 +10,10 @@ import functools
 from collections.abc import Sequence
 
 from . import integers
-from .builder import IN_MAP, Bit, active, compute, constant, inside, recall
-from .checks import check
+from .builder import Bit, active, compute, constant
+from .checks import check, checks_numbers
 from .integers import Int, Integer, value_of
-from .ir import BIT, Value
+from .ir import BIT, Block, Value
 
 # Half of what fits, which leaves room for rounding. No memory holds nearly as many.
 MAX_ELEMENTS = 2**62
@@ -35,15 +35,18 @@ def _roughly_within(operation: str, sizes: Sequence[Int], limit: int) -> Bit:
     return compute(BIT, "arith.cmpf", *parts, hoist=True)
 
 
-def _would_slow_a_kernel(sizes: Sequence[Integer]) -> bool:
-    """Whether a check could not be moved out of one. Scratch memory is still checked."""
-    if active().item is not None:
+def is_worth_checking(given: Sequence[Int] = ()) -> bool:
+    """Whether to check a shape made of arrays' sizes, and of any ints that the program has `given`.
+
+    A check in a loop may end up in a kernel, which its call must then wait for. So there the sizes
+    of arrays are trusted: only those with billions of elements each could overflow.
+    """
+    block: Block | None = active().block
+    while block is not None and not block.arguments:
+        block = block.parent
+    if block is None or block is active().prologue:
         return True
-    for size in sizes:
-        with inside(value_of(size).block):
-            if recall(IN_MAP):
-                return True
-    return False
+    return checks_numbers() and any(integers.lower_bound(size) is None for size in given)
 
 
 def is_countable(shape: Sequence[Int]) -> Bit:
@@ -54,7 +57,7 @@ def is_countable(shape: Sequence[Int]) -> Bit:
     known = integers.product(size for size in shape if isinstance(size, int) and size)
     assert isinstance(known, int)
     limit = -(-MAX_ELEMENTS // known)
-    if known >= MAX_ELEMENTS or not dynamic or _would_slow_a_kernel(dynamic):
+    if known >= MAX_ELEMENTS or not dynamic:
         return known < MAX_ELEMENTS
     if len(dynamic) == 1:
         return integers.less(dynamic[0], limit)
@@ -62,9 +65,12 @@ def is_countable(shape: Sequence[Int]) -> Bit:
     return _roughly_within("mulf", [integers.maximum(size, 1) for size in dynamic], limit)
 
 
-def require_countable(shape: Sequence[Int]) -> None:
+def require_countable(
+    shape: Sequence[Int], given: Sequence[Int] = (), message: str = TOO_BIG
+) -> None:
     """Raise a ValueError at run time, unless `is_countable`."""
-    check(is_countable(shape), ValueError, TOO_BIG)
+    if is_worth_checking(given) or all(isinstance(size, int) for size in shape):
+        check(is_countable(shape), ValueError, message)
 
 
 def require_total(fits: Bit) -> None:
@@ -72,12 +78,12 @@ def require_total(fits: Bit) -> None:
     check(fits, ValueError, TOO_BIG)
 
 
-def total_of(sizes: Sequence[Int]) -> Int:
+def total_of(sizes: Sequence[Int], given: Sequence[Int] = ()) -> Int:
     """Add sizes, none negative, or raise a ValueError at run time."""
     known = sum(size for size in sizes if isinstance(size, int))
     dynamic = [size for size in sizes if isinstance(size, Integer)]
     require_total(known < MAX_ELEMENTS)
-    if dynamic and (known or len(dynamic) > 1) and not _would_slow_a_kernel(dynamic):
+    if dynamic and (known or len(dynamic) > 1) and is_worth_checking(given):
         require_total(_roughly_within("addf", dynamic, MAX_ELEMENTS))
     total: Int = sum(sizes)
     return total

@@ -34,7 +34,7 @@ from .scalars import (
     require_64_bits,
     to_int,
 )
-from .sizes import TOO_BIG, is_countable
+from .sizes import TOO_BIG, require_countable
 from .state import Partial
 from .views import take
 
@@ -255,9 +255,9 @@ def as_shape(shape: Any, too_big: str = TOO_BIG) -> Shape:
     sizes = as_indices(shape, as_size)
     for size in sizes:
         check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
-    sizes = tuple(integers.maximum(size, 0) for size in sizes)
-    check(is_countable(sizes), ValueError, too_big)
-    return sizes
+    result = tuple(integers.maximum(size, 0) for size in sizes)
+    require_countable(result, sizes, too_big)
+    return result
 
 
 def as_shape_of_view(shape: Any) -> Shape:

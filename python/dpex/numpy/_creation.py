@@ -9,7 +9,7 @@ import numpy as np
 from ..frontend import integers
 from ..frontend.arrays import Array, allocate
 from ..frontend.broadcasting import require_broadcast
-from ..frontend.builder import IN_MAP, all_of, any_of, recall
+from ..frontend.builder import all_of, any_of
 from ..frontend.checks import check, fail, refuse, refuse_unless
 from ..frontend.integers import Int
 from ..frontend.iteration import Range
@@ -32,6 +32,7 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
+from ..frontend.sizes import is_worth_checking
 from ..frontend.table import function, functions, method
 from ..frontend.values import (
     ArrayProxy,
@@ -110,7 +111,7 @@ def _fill(a: Any, value: Any) -> None:
 
 def _require_exact_distance(start: Int, stop: Int) -> None:
     """A range takes its ends to be less than 2**63 apart, as those of any loop that ends are."""
-    if all(isinstance(x, int) for x in (start, stop)) or start == 0 or recall(IN_MAP):
+    if all(isinstance(x, int) for x in (start, stop)) or start == 0 or not is_worth_checking():
         return
     if integers.less(start, 0) is not False or integers.less(stop, 0) is not False:
         halves = (integers.operate("shrsi", x, 1) for x in (stop, start))

@@ -159,11 +159,12 @@ def _pad(
         if value is not None and name != _KEYWORDS[mode]:
             fail(ValueError, "unsupported keyword arguments for mode '{}': {}", mode, name)
     widths = [[as_index(x) for x in pair] for pair in _pairs(pad_width, a.ndim, "pad_width")]
-    for width in (width for pair in widths for width in pair):
+    asked = [width for pair in widths for width in pair]
+    for width in asked:
         check(integers.at_most(0, width), ValueError, "index can't contain negative values")
     widths = [[integers.maximum(width, 0) for width in pair] for pair in widths]
-    shape = tuple(total_of([size, *pair]) for size, pair in zip(a.shape, widths, strict=True))
-    require_countable(shape)
+    shape = tuple(total_of([n, *pair], asked) for n, pair in zip(a.shape, widths, strict=True))
+    require_countable(shape, asked)
     order = as_order("A", a.ndim, a)
     if mode == "constant":
         values = 0 if constant_values is None else constant_values

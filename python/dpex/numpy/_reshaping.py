@@ -15,7 +15,7 @@ from ..frontend.control import branch
 from ..frontend.integers import Int, equal, product, select, unequal
 from ..frontend.layouts import note_shown, view_or_copy
 from ..frontend.scalars import DType, part_dtype, reinterpret
-from ..frontend.sizes import is_countable
+from ..frontend.sizes import is_countable, is_worth_checking
 from ..frontend.table import function, method, setter
 from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, as_size, static
 
@@ -39,7 +39,8 @@ def _new_shape(old: Shape, requested: Any) -> Shape:
     divides = all_of(any_of(*unknown), unequal(product(given), 0), equal(rest, 0))
     matches = all_of(negate(any_of(*unknown)), equal(product(given), total))
     message = "cannot reshape array of size {} into shape {}"
-    exact = is_countable(given) if any(size != 1 for size in below) else True
+    is_new = any(size != 1 for size in below)
+    exact = is_countable(given) if is_new and is_worth_checking(sizes) else True
     check(all_of(exact, any_of(divides, matches)), ValueError, message, total, sizes)
     if len(sizes) == 1:
         return (total,)
