@@ -24,10 +24,13 @@ def in_a_new_process(test):
     @functools.wraps(test)
     def run():
         name = test.__module__
+        environment = {k: v for k, v in os.environ.items() if k != "DPEX_SCHEDULE"}
+        # Each thread maps stacks and buffers of its own.
+        environment |= {"DPEX_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         done = subprocess.run(
             [sys.executable, "-c", f"import {name}; {name}.{test.__name__}.__wrapped__()"],
             cwd=Path(__file__).parent,
-            env={k: v for k, v in os.environ.items() if k != "DPEX_SCHEDULE"},
+            env=environment,
             capture_output=True,
             text=True,
             timeout=600,
@@ -70,11 +73,12 @@ def test_exhaustion_empties_each_pool_and_then_gives_the_sizes():
     # Each needs more than there is room for, unless the pool gives up its block.
     for device, work in (
         (host, lambda: two_arrays(40 * MIB, 1)),
-        (other, lambda: two_arrays(56 * MIB, 1)),
+        (other, lambda: two_arrays(96 * MIB, 1)),
         (other, lambda: dpex.asnumpy(source)),
         (other, lambda: determinant(np.broadcast_to(0.0, (2100, 2100)))),
     ):
-        xp.empty(128 * MIB, np.int8, device=device)
+        # An eager call would wake the driver, which cannot be denied memory.
+        _runtime.allocate(device, np.dtype(np.int8), (128 * MIB,))
         with room_for(24 * MIB):
             work()
 

@@ -53,7 +53,7 @@ def eagerly(function):
 )
 def test_a_size_that_overflows_is_refused_as_by_numpy(only_on_host, function, n, message):
     with (
-        pytest.raises(ValueError, match="too |negative|cannot|could not"),
+        pytest.raises(ValueError, match=r"too |negative|cannot|could not"),
         np.errstate(all="ignore"),
     ):
         function(A, n)
