@@ -27,6 +27,8 @@ def in_a_new_process(test):
         environment = {k: v for k, v in os.environ.items() if k != "DPEX_SCHEDULE"}
         # Each thread maps stacks and buffers of its own.
         environment |= {"DPEX_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        # After a failure, malloc would map another arena of 64 MiB.
+        environment["MALLOC_ARENA_MAX"] = "1"
         done = subprocess.run(
             [sys.executable, "-c", f"import {name}; {name}.{test.__name__}.__wrapped__()"],
             cwd=Path(__file__).parent,
