@@ -123,7 +123,7 @@ def test_the_arrays_of_a_kernel_are_limited_and_its_numbers_are_not():
     device = dpex.device("opencl:cpu")
     _runtime.override_settings(device=device, offload_always=True)
     arrays = tuple(np.full(3, float(k)) for k in range(300))
-    assert_matches_numpy(total, (*arrays[:249], *map(float, range(300))))
+    assert_matches_numpy(total, (*arrays[:251], *map(float, range(300))))
     assert_refused("arrays, and SPIR-V allows 253", total, arrays)
 
 
