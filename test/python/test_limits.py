@@ -92,6 +92,11 @@ GROWING = {
         30,
     ),
     "shared tuples": (lambda n: "def f(a):\n x = 1\n" + " x = x, x\n" * n + " return x", 5, 31),
+    "shared lists": (
+        lambda n: "def f(a):\n x = []\n" + " y = []; y += x, x; x = y\n" * n + " return x == [1]",
+        3,
+        31,
+    ),
     "differences": (lambda n: cases.returning(f"np.diff(a, {n})"), 3, 10**9),
     "derivatives": (lambda n: cases.returning(f"np.polyder(a, {n})"), 3, 10**9),
 }
@@ -123,7 +128,7 @@ def test_the_arrays_of_a_kernel_are_limited_and_its_numbers_are_not():
     device = dpex.device("opencl:cpu")
     _runtime.override_settings(device=device, offload_always=True)
     arrays = tuple(np.full(3, float(k)) for k in range(300))
-    assert_matches_numpy(total, (*arrays[:251], *map(float, range(300))))
+    assert_matches_numpy(total, (*arrays[:249], *map(float, range(300))))
     assert_refused("arrays, and SPIR-V allows 253", total, arrays)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,23 @@ def _least_items(function: Callable[..., Any], arguments: Sequence[Any]) -> int:
     return counts[0] if getattr(function, "__name__", "") in _PADDERS else 0
 
 
+def paid_for[T](value: T) -> T:
+    """Count a walk through a new container as work, for shared parts may make that exponential."""
+    pending = [x for x in _parts(value) if _parts(x)]
+    while pending:
+        parts = _parts(pending.pop())
+        active().spend()
+        active().spend_on_items(len(parts))
+        pending += filter(_parts, parts)
+    return value
+
+
+def _parts(value: object) -> Collection[Any]:
+    if type(value) is dict:
+        return value.values()
+    return value if isinstance(value, tuple | list) else ()
+
+
 def require_modest(value: Any) -> None:
     """Refuse an int or a sequence that is past its limit."""
     if isinstance(value, int):
@@ -63,6 +80,7 @@ def require_modest(value: Any) -> None:
     elif isinstance(value, _SEQUENCES):
         require_within(limits.ITEMS, len(value))
         active().spend_on_items(len(value))
+        paid_for(value)
 
 
 def require_modest_widths(template: str, fields: str = r"(\d+)") -> None:

@@ -108,13 +108,13 @@ def _slice(node: ast.Slice, frame: Frame) -> Any:
 
 @_evaluate.register
 def _tuple(node: ast.Tuple, frame: Frame) -> Any:
-    return tuple(evaluate_all(node.elts, frame))
+    return constants.paid_for(tuple(evaluate_all(node.elts, frame)))
 
 
 @_evaluate.register
 def _list(node: ast.List, frame: Frame) -> Any:
     if not any(isinstance(part, ast.Starred) for part in node.elts):
-        return tracked(evaluate_all(node.elts, frame))
+        return tracked(constants.paid_for(evaluate_all(node.elts, frame)))
     with undone_if_too_dynamic():
         return tracked(evaluate_all(node.elts, frame))
     result = RunTimeList.new()
@@ -140,7 +140,7 @@ def _dict(node: ast.Dict, frame: Frame) -> Any:
             result.update(_mapping(evaluate(value, frame)))
         else:
             operators.set_item(result, evaluate(key, frame), evaluate(value, frame))
-    return result
+    return constants.paid_for(result)
 
 
 @_evaluate.register

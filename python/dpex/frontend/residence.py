@@ -39,6 +39,7 @@ def _holders(value: Any) -> Iterator[Value]:
         if not value.python and value.parts[0].constant is None:
             yield from origins(value.parts[0])
     elif isinstance(value, tuple | list):
+        active().spend_on_items(len(value))
         for item in value:
             yield from _holders(item)
     elif (receiver := getattr(value, "__dict__", {}).get("receiver")) is not None:
