@@ -2,6 +2,7 @@ add_library(dpex-compiler STATIC
   Compiler.cpp
   Explain.cpp
   Pipeline.cpp
+  Reproducer.cpp
   analysis/Aliasing.cpp
   analysis/Cost.cpp
   analysis/Dependence.cpp
@@ -25,8 +26,10 @@ add_library(dpex-compiler STATIC
   codegen/PtxBackend.cpp
   codegen/PtxFaults.cpp
   codegen/PtxKernels.cpp
+  codegen/Recovery.cpp
   codegen/SpirvBackend.cpp
   codegen/SpirvKernels.cpp
+  codegen/Subprocess.cpp
   codegen/VectorMath.cpp
   transforms/ArrangeAxes.cpp
   transforms/Assumptions.cpp

@@ -7,11 +7,13 @@
 #include "compiler/codegen/Descriptor.h"
 #include "compiler/codegen/DeviceCode.h"
 #include "compiler/codegen/HostCode.h"
+#include "compiler/codegen/Recovery.h"
 #include "compiler/transforms/Notes.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/IR/Verifier.h"
 
@@ -23,7 +25,8 @@ static LogicalResult runPasses(func::FuncOp function, const CompileOptions &opti
   auto passes = PassManager::on<func::FuncOp>(function.getContext());
   passes.enableVerifier(options.debug);
   addPasses(passes, options);
-  return success(succeeded(passes.run(function)) && succeeded(verify(function)));
+  return success(succeeded(passes.run(function)) && !options.stop.stop_requested() &&
+                 succeeded(verify(function)));
 }
 
 static LogicalResult verifyModule(Location loc, const llvm::Module &module) {
@@ -46,7 +49,7 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
   bool isPtx = options.target.computeCapability != 0;
   bool contract = options.fastmath;
   Location loc = function.getLoc();
-  Program program(function);
+  Program program(function, options.target.gpu);
   problem.isLimitOfTarget = failed(isPtx ? checkPtxLimits(program) : checkSpirvLimits(program));
   if (problem.isLimitOfTarget)
     return failure();
@@ -63,7 +66,9 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
         failed(verifyModule(loc, device)))
       return failure();
     PtxOptions forPtx{contract, options.target.computeCapability, options.libdevice};
-    translation = isPtx ? translateToPtx(device, forPtx) : translateToSpirv(device, contract);
+    SpirvOptions forSpirv{contract, options.translator,
+                          std::chrono::seconds(options.translatorSeconds), options.stop};
+    translation = isPtx ? translateToPtx(device, forPtx) : translateToSpirv(device, forSpirv);
     keep(device);
   }
   llvm::Function *entry = emitHostCode(program, host, {!options.target.gpu, options.vectorMath});
@@ -82,7 +87,8 @@ static LogicalResult generateCode(func::FuncOp function, const CompileOptions &o
       embedImage(host, image);
   };
   if (failed(verifyModule(loc, host)) ||
-      failed(take(loc, compileToObject(host, contract, options.cpu, awaitImage), artifact.object)))
+      failed(take(loc, compileToObject(host, contract, options.cpu, options.stop, awaitImage),
+                  artifact.object)))
     return failure();
   keep(host);
   return translated;
@@ -143,8 +149,8 @@ std::string CompileFailure::text() const {
   return text;
 }
 
-std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
-                                                     const CompileOptions &options) {
+static std::variant<Artifact, CompileFailure> compileText(std::string_view source,
+                                                          const CompileOptions &options) {
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -152,10 +158,24 @@ std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     problem.messages.push_back(locate(diagnostic.getLocation(), diagnostic.str()));
   });
+  context.registerActionHandler([&](function_ref<void()> run, const tracing::Action &action) {
+    if (!options.stop.stop_requested() || action.getTag() != PassExecutionAction::tag)
+      run();
+  });
   // The parser needs text that ends in a zero.
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(std::string(source), &context);
   Artifact artifact;
   if (!module || failed(compileModule(*module, options, artifact, problem)))
     return problem;
   return artifact;
+}
+
+std::variant<Artifact, CompileFailure> dpex::compile(std::string_view source,
+                                                     const CompileOptions &options) {
+  std::variant<Artifact, CompileFailure> outcome;
+  if (std::optional<FatalError> fatal =
+          runOrRecover([&] { outcome = compileText(source, options); }))
+    return CompileFailure{.messages = {{"", 0, 0, "fatal error: " + fatal->reason}},
+                          .lacksMemory = fatal->lacksMemory};
+  return outcome;
 }

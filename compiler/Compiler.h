@@ -4,6 +4,7 @@
 #define DPEX_COMPILER_COMPILER_H
 
 #include <cstdint>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -48,6 +49,11 @@ struct CompileOptions {
   bool vectorMath = false;
   /// The file of NVIDIA's math functions, or empty. Only PTX that calls one of them needs it.
   std::string libdevice = {}; // NOLINT(*-redundant-member-init): it may be left out.
+  /// The program that makes SPIR-V, if not the one that came with dpex, and how long it may take.
+  std::string translator = {}; // NOLINT(*-redundant-member-init): it may be left out.
+  int64_t translatorSeconds = 300;
+  /// Makes the compilation fail at the end of the pass that is running.
+  std::stop_token stop = {}; // NOLINT(*-redundant-member-init): it may be left out.
 };
 
 struct Artifact {
@@ -78,17 +84,19 @@ struct SourceMessage {
 };
 
 struct CompileFailure {
-  std::vector<SourceMessage> messages;
+  std::vector<SourceMessage> messages = {}; // NOLINT(*-redundant-member-init): it may be left out.
   /// Otherwise the program was not valid, or the compiler has a fault.
   bool isLimitOfTarget = false;
   /// A kernel calls libdevice, and the options name no such file, or one that cannot be used.
   bool lacksLibdevice = false;
+  bool lacksMemory = false;
 
   /// A line for each message.
   std::string text() const;
 };
 
-/// Compiles MLIR text that holds one function. Threads may call it at once.
+/// Compiles MLIR text that holds one function. Threads may call it at once. A fatal error of LLVM
+/// is a failure like any other.
 std::variant<Artifact, CompileFailure> compile(std::string_view source,
                                                const CompileOptions &options);
 

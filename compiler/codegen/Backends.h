@@ -7,13 +7,23 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
 
+#include <chrono>
 #include <future>
+#include <stop_token>
 
 namespace dpex {
 
+struct SpirvOptions {
+  bool contract = false;
+  /// Empty for the one that came with dpex.
+  std::string translator;
+  std::chrono::seconds limit;
+  std::stop_token stop;
+};
+
 /// SPIR-V that SPIRV-Tools' validator has passed. It is made in the background, from a copy.
 std::future<llvm::Expected<std::string>> translateToSpirv(const llvm::Module &module,
-                                                          bool contract);
+                                                          SpirvOptions options);
 
 struct PtxOptions {
   bool contract = false;
@@ -38,9 +48,10 @@ std::future<llvm::Expected<std::string>> translateToPtx(const llvm::Module &modu
 void initialiseTargets();
 
 /// A position-independent object file for a CPU, or for this machine's if it has no name.
-/// `finishData` may change the module's variables. It runs once the functions are machine code.
+/// It gives up on a request to `stop`. `finishData` may change the module's variables. It runs once
+/// the functions are machine code.
 llvm::Expected<std::string> compileToObject(llvm::Module &module, bool contract,
-                                            llvm::StringRef cpu,
+                                            llvm::StringRef cpu, const std::stop_token &stop,
                                             llvm::function_ref<void()> finishData);
 
 } // namespace dpex

@@ -1,5 +1,6 @@
 #include "compiler/codegen/HostCode.h"
 
+#include "compiler/analysis/Scopes.h"
 #include "compiler/codegen/Emitter.h"
 #include "compiler/codegen/VectorMath.h"
 #include "compiler/transforms/Notes.h"
@@ -11,6 +12,8 @@
 
 using namespace mlir;
 using namespace dpex;
+
+static constexpr uint32_t stepsBetweenPolls = 1 << 16;
 
 namespace {
 
@@ -27,11 +30,13 @@ private:
   llvm::Value *emitAddress(llvm::Value *buffer) override;
   llvm::Value *emitBufferAt(llvm::Value *address, llvm::Value *slot, size_t slotCount) override;
   bool emitOwn(Operation *op) override;
+  llvm::Value *emitGoesOn(scf::WhileOp loop, llvm::Value *condition) override;
 
   void emit(array::AllocOp alloc);
   void emit(array::CallOp routine);
   void emit(kernel::LaunchOp launch);
   void emitPoll();
+  void startCountdown(scf::WhileOp loop);
   /// Tells a profile the line of what follows. `bytes` may be null.
   void emitNote(Location loc, llvm::Value *bytes = nullptr);
   void emitIfProfiling(function_ref<void()> body);
@@ -51,6 +56,8 @@ private:
   HostOptions options;
   llvm::Value *call = nullptr;
   llvm::StringMap<llvm::Constant *> fileNames;
+  /// For each `while` loop that holds no other loop, the steps left until it polls.
+  llvm::DenseMap<Operation *, llvm::Value *> countdowns;
 };
 
 } // namespace
@@ -225,6 +232,35 @@ void HostEmitter::emitPoll() {
   emitUnlikely(builder.CreateIsNeg(left), [&] { callOrReturn(offsetof(DpexServices, poll)); });
 }
 
+/// The loops inside a map have no `kernel.poll`, which could not be vectorised.
+static bool lacksPoll(scf::WhileOp loop) {
+  return loop.getBefore().getOps<kernel::PollOp>().empty() &&
+         loop.getAfter().getOps<kernel::PollOp>().empty();
+}
+
+/// A count of its own stays in a register, where the call's would cost a store in each step.
+void HostEmitter::startCountdown(scf::WhileOp loop) {
+  if (!lacksPoll(loop) || containsLoop(loop))
+    return;
+  countdowns[loop] = addVariable(builder.getInt32Ty());
+  builder.CreateStore(builder.getInt32(stepsBetweenPolls), countdowns[loop]);
+}
+
+llvm::Value *HostEmitter::emitGoesOn(scf::WhileOp loop, llvm::Value *condition) {
+  if (llvm::Value *countdown = countdowns.lookup(loop)) {
+    llvm::Value *left =
+        builder.CreateSub(builder.CreateLoad(builder.getInt32Ty(), countdown), builder.getInt32(1));
+    builder.CreateStore(left, countdown);
+    emitUnlikely(builder.CreateIsNull(left), [&] {
+      callOrReturn(offsetof(DpexServices, poll));
+      builder.CreateStore(builder.getInt32(stepsBetweenPolls), countdown);
+    });
+  } else if (lacksPoll(loop)) {
+    emitPoll();
+  }
+  return condition;
+}
+
 bool HostEmitter::emitOwn(Operation *op) {
   bool known = true;
   llvm::TypeSwitch<Operation *>(op)
@@ -247,6 +283,10 @@ bool HostEmitter::emitOwn(Operation *op) {
           callOrReturn(offsetof(DpexServices, poll));
         else
           emitPoll();
+      })
+      .Case([&](scf::WhileOp loop) {
+        startCountdown(loop);
+        known = false;
       })
       .Case([&](kernel::FenceOp) {
         builder.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);

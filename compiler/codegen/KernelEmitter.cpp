@@ -58,8 +58,12 @@ void KernelEmitter::agreeOnFailure() {
   emitBarrier(Visible::Local);
 }
 
-/// The work that would have ended the loop is skipped after a failure.
+/// The work that would have ended the loop is skipped after a failure, or an interrupt.
 llvm::Value *KernelEmitter::emitGoesOn(scf::WhileOp, llvm::Value *condition) {
+  if (!groupFailed && program.loopsWatchRecord) {
+    llvm::Value *site = builder.CreateLoad(builder.getInt32Ty(), record, /*isVolatile=*/true);
+    emitUnlikely(builder.CreateIsNotNull(site), [&] { builder.CreateRetVoid(); });
+  }
   if (!groupFailed || endOfSkippable)
     return condition;
   return builder.CreateAnd(

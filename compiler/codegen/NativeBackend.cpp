@@ -85,6 +85,7 @@ static Error optimise(Module &module, TargetMachine &machine) {
 }
 
 Expected<std::string> dpex::compileToObject(Module &module, bool contract, StringRef cpu,
+                                            const std::stop_token &stop,
                                             function_ref<void()> finishData) {
   Expected<std::unique_ptr<TargetMachine>> machine = createMachine(contract, cpu);
   if (!machine)
@@ -93,6 +94,8 @@ Expected<std::string> dpex::compileToObject(Module &module, bool contract, Strin
   module.setDataLayout((*machine)->createDataLayout());
   if (Error error = optimise(module, **machine))
     return error;
+  if (stop.stop_requested())
+    return createStringError("the compilation was stopped");
 
   SmallString<0> object;
   raw_svector_ostream stream(object);

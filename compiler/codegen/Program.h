@@ -18,7 +18,7 @@ public:
     llvm::SmallVector<mlir::Value> arguments;
   };
 
-  explicit Program(mlir::func::FuncOp function);
+  Program(mlir::func::FuncOp function, bool isForGpu);
 
   int64_t getNumber(mlir::StringAttr kernel) const {
     return kernels.find(kernel) - kernels.begin();
@@ -31,6 +31,8 @@ public:
   llvm::SmallVector<kernel::CheckOp> sites;
   /// If so, every kernel takes the failure record, after its arguments.
   bool kernelsMayFail = false;
+  /// On a CPU the host can write that record while a kernel runs, to end its `while` loops.
+  bool loopsWatchRecord;
 
 private:
   llvm::DenseMap<mlir::Operation *, int64_t> siteNumbers;

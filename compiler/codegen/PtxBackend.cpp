@@ -1,5 +1,6 @@
 #include "compiler/codegen/Backends.h"
 #include "compiler/codegen/PtxFaults.h"
+#include "compiler/codegen/Recovery.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -16,8 +17,7 @@
 #include "llvm/Target/TargetMachine.h"
 
 #include <array>
-#include <csetjmp>
-#include <mutex>
+#include <optional>
 
 using namespace llvm;
 using namespace dpex;
@@ -32,12 +32,6 @@ struct Architecture {
   StringLiteral version;
 };
 
-/// Where this thread goes on if LLVM gives up.
-struct Recovery {
-  std::jmp_buf place;
-  std::string reason;
-};
-
 } // namespace
 
 /// The newest first. PTX serves every later GPU too.
@@ -47,17 +41,6 @@ static constexpr std::array<Architecture, 6> architectures{{{90, "+ptx78"},
                                                             {80, "+ptx70"},
                                                             {75, "+ptx63"},
                                                             {70, "+ptx63"}}};
-
-static thread_local Recovery *recovery = nullptr;
-
-static void onFatalError(void *, const char *reason, bool) {
-  if (!recovery) {
-    errs() << "LLVM ERROR: " << reason << "\n";
-    return;
-  }
-  recovery->reason = reason;
-  std::longjmp(recovery->place, 1);
-}
 
 static void collectErrors(const DiagnosticInfo *diagnostic, void *log) {
   if (diagnostic->getSeverity() != DS_Error)
@@ -198,21 +181,15 @@ static Expected<std::string> translate(const std::string &bitcode, const PtxOpti
 /// its own, which is then abandoned.
 static Expected<std::string> translateOrRecover(const std::string &bitcode,
                                                 const PtxOptions &options) {
-  auto own = std::make_unique<Recovery>();
-  recovery = own.get();
-  if (setjmp(own->place) != 0) {
-    recovery = nullptr;
-    return createStringError("LLVM cannot write this as PTX: " + own->reason);
-  }
-  Expected<std::string> ptx = translate(bitcode, options);
-  recovery = nullptr;
-  return ptx;
+  std::optional<Expected<std::string>> ptx;
+  std::optional<FatalError> fatal = runOrRecover([&] { ptx.emplace(translate(bitcode, options)); });
+  if (ptx)
+    return std::move(*ptx);
+  return createStringError("LLVM cannot write this as PTX: " + fatal.value_or(FatalError()).reason);
 }
 
 std::future<Expected<std::string>> dpex::translateToPtx(const Module &module, PtxOptions options) {
   initialiseTargets();
-  static std::once_flag installed;
-  std::call_once(installed, [] { install_fatal_error_handler(onFatalError); });
   std::string bitcode;
   raw_string_ostream stream(bitcode);
   WriteBitcodeToFile(module, stream);

@@ -1,41 +1,14 @@
 #include "compiler/codegen/Backends.h"
+#include "compiler/codegen/Subprocess.h"
 
 #include "spirv-tools/libspirv.hpp"
 #include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 #include <dlfcn.h>
 
 using namespace llvm;
-
-namespace {
-
-class TemporaryFile {
-public:
-  Error create(StringRef suffix) {
-    if (std::error_code code = sys::fs::createTemporaryFile("dpex", suffix, path))
-      return createStringError(code, "cannot make a temporary file: " + code.message());
-    remover.setFile(path);
-    return Error::success();
-  }
-
-  Expected<std::string> read() const {
-    ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFile(path);
-    if (!buffer)
-      return createFileError(path, buffer.getError());
-    return (*buffer)->getBuffer().str();
-  }
-
-  SmallString<128> path;
-
-private:
-  FileRemover remover;
-};
-
-} // namespace
 
 static Error validate(StringRef image) {
   std::vector<uint32_t> words(image.size() / sizeof(uint32_t));
@@ -62,41 +35,26 @@ static std::string findTranslator() {
 }
 
 /// The translator is a process of its own: it ships without its header, and it aborts on bad input.
-static Expected<std::string> translate(const std::string &bitcode, bool contract) {
-  TemporaryFile input, output, log;
-  for (auto [file, suffix] : {std::pair{&input, "bc"}, {&output, "spv"}, {&log, "log"}})
-    if (Error error = file->create(suffix))
-      return error;
-  if (Error error = writeToOutput(input.path, [&](raw_ostream &stream) {
-        stream << bitcode;
-        return Error::success();
-      }))
+static Expected<std::string> translate(const std::string &bitcode,
+                                       const dpex::SpirvOptions &options) {
+  Expected<std::string> image = dpex::runSubprocess(
+      {options.translator.empty() ? findTranslator() : options.translator,
+       "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups",
+       options.contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off", "-", "-o", "-"},
+      bitcode, options.limit, options.stop);
+  if (!image)
+    return image;
+  if (Error error = validate(*image))
     return error;
-
-  StringRef contraction = contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off";
-  static const std::string translator = findTranslator();
-  std::string problem;
-  int status = sys::ExecuteAndWait(
-      translator,
-      {translator, "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups", contraction,
-       input.path, "-o", output.path},
-      /*Env=*/std::nullopt, {StringRef(), log.path.str(), log.path.str()}, /*SecondsToWait=*/0,
-      /*MemoryLimit=*/0, &problem);
-  Expected<std::string> result = (status == 0 ? output : log).read();
-  if (!result)
-    return result;
-  if (status != 0)
-    return createStringError(translator + " failed: " + problem + "\n" + *result);
-  if (Error error = validate(*result))
-    return error;
-  return result;
+  return image;
 }
 
-std::future<Expected<std::string>> dpex::translateToSpirv(const Module &module, bool contract) {
+std::future<Expected<std::string>> dpex::translateToSpirv(const Module &module,
+                                                          SpirvOptions options) {
   std::string bitcode;
   raw_string_ostream stream(bitcode);
   WriteBitcodeToFile(module, stream);
   // If no thread can be started, it runs when it is asked for.
   return std::async(std::launch::async | std::launch::deferred, translate, std::move(bitcode),
-                    contract);
+                    std::move(options));
 }

@@ -5,6 +5,8 @@ from ._target import Target
 class Failure(Exception):  # noqa: N818
     """The program was not valid MLIR, or the compiler has a fault. Either is a bug in dpex."""
 
+    reproducer: bytes  # a file for `dpex-opt --run-reproducer`
+
 class Unsupported(Exception):  # noqa: N818
     """The program needs something that the device lacks."""
 
@@ -39,4 +41,11 @@ def compile(
     fastmath: bool,
     debug: bool,
     libdevice: bytes = b"",
-) -> Artifact: ...
+    cpu: str = "",
+    translator: str = "",
+    translator_seconds: int = 300,
+) -> Artifact:
+    """Compile, or raise what a signal handler raises meanwhile."""
+
+def was_forked_while_compiling() -> bool:
+    """Whether this process may have inherited locks of LLVM's that nobody will release."""

@@ -1,2 +1,2 @@
-dpex_add_extension(compiler Module.cpp)
-target_link_libraries(dpex-python-compiler PRIVATE dpex-compiler)
+dpex_add_extension(compiler Job.cpp Module.cpp)
+target_link_libraries(dpex-python-compiler PRIVATE dpex-compiler Python::NumPy)

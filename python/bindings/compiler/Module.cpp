@@ -1,23 +1,14 @@
 // dpex._compiler: MLIR text in, an artifact out.
 
-#include "compiler/Compiler.h"
+#include "Job.h"
+#include "compiler/Reproducer.h"
+#include "python/bindings/runtime/Support.h"
 
 #include <pybind11/pybind11.h>
 
 namespace py = pybind11;
 using namespace dpex;
-
-namespace {
-struct Failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-struct Unsupported : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-struct LacksLibdevice : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-} // namespace
+using namespace dpex::bindings;
 
 static Target readTarget(py::handle target) {
   return {.launches = target.attr("launches").cast<bool>(),
@@ -32,28 +23,56 @@ static Target readTarget(py::handle target) {
           .computeCapability = target.attr("compute_capability").cast<int64_t>()};
 }
 
+/// File names and a translator's output need not be UTF-8.
+static py::object decode(std::string_view text) {
+  return py::bytes(text).attr("decode")("utf-8", "backslashreplace");
+}
+
+[[noreturn]] static void raiseFailure(const CompileFailure &problem, const std::string &mlir,
+                                      const CompileOptions &options) {
+  if (problem.lacksMemory) {
+    py::set_error(PyExc_MemoryError, "the compiler ran out of memory");
+    throw py::error_already_set();
+  }
+  const char *name = problem.lacksLibdevice ? "LacksLibdevice" : "Failure";
+  py::object type =
+      py::module_::import("dpex._compiler").attr(problem.isLimitOfTarget ? "Unsupported" : name);
+  py::object error = type(decode(problem.text()));
+  error.attr("reproducer") = py::bytes(writeReproducer(mlir, options));
+  py::set_error(type, error);
+  throw py::error_already_set();
+}
+
 static Artifact compileOrThrow(const std::string &mlir, py::handle target, bool offloadAlways,
-                               bool fusion, bool fastmath, bool debug,
-                               const std::string &libdevice) {
-  CompileOptions options{readTarget(target), offloadAlways, fusion, fastmath, debug};
-  options.vectorMath = true;
-  options.libdevice = libdevice;
-  py::gil_scoped_release unlocked;
-  auto outcome = compile(mlir, options);
-  auto *problem = std::get_if<CompileFailure>(&outcome);
-  if (problem && problem->isLimitOfTarget)
-    throw Unsupported(problem->text());
-  if (problem && problem->lacksLibdevice)
-    throw LacksLibdevice(problem->text());
-  if (problem)
-    throw Failure(problem->text());
-  return std::get<Artifact>(std::move(outcome));
+                               bool fusion, bool fastmath, bool debug, const std::string &libdevice,
+                               const std::string &cpu, const std::string &translator,
+                               int64_t translatorSeconds) {
+  CompileOptions options{.target = readTarget(target),
+                         .offloadAlways = offloadAlways,
+                         .fusion = fusion,
+                         .fastmath = fastmath,
+                         .debug = debug,
+                         .cpu = cpu,
+                         .vectorMath = true,
+                         .libdevice = libdevice,
+                         .translator = translator,
+                         .translatorSeconds = translatorSeconds};
+  std::optional<Outcome> outcome;
+  {
+    WithoutGil scope;
+    outcome = compileAside(mlir, options, [&] { return scope.isInterrupted(); });
+  }
+  if (!outcome)
+    throw py::error_already_set();
+  if (auto *problem = std::get_if<CompileFailure>(&*outcome))
+    raiseFailure(*problem, mlir, options);
+  return std::get<Artifact>(std::move(*outcome));
 }
 
 PYBIND11_MODULE(_compiler, module) {
-  py::register_local_exception<Failure>(module, "Failure");
-  py::register_local_exception<Unsupported>(module, "Unsupported");
-  py::register_local_exception<LacksLibdevice>(module, "LacksLibdevice");
+  for (std::string name : {"Failure", "Unsupported", "LacksLibdevice"})
+    module.attr(name.c_str()) =
+        checked(PyErr_NewException(("dpex._compiler." + name).c_str(), nullptr, nullptr));
   py::class_<Artifact>(module, "Artifact")
       .def_property_readonly("object", [](const Artifact &self) { return py::bytes(self.object); })
       .def_property_readonly("spirv",
@@ -76,5 +95,8 @@ PYBIND11_MODULE(_compiler, module) {
       .def_readonly("may_fail", &Artifact::mayFail);
   module.def("compile", compileOrThrow, py::arg("mlir"), py::arg("target"), py::kw_only(),
              py::arg("offload_always"), py::arg("fusion"), py::arg("fastmath"), py::arg("debug"),
-             py::arg("libdevice") = "");
+             py::arg("libdevice") = "", py::arg("cpu") = "", py::arg("translator") = "",
+             py::arg("translator_seconds") = CompileOptions().translatorSeconds);
+  module.def("was_forked_while_compiling", wasForkedWhileCompiling);
+  Py_AtExit(stopCompiling);
 }
