@@ -124,9 +124,9 @@ const DpexServices Call::serviceTable = {
 };
 
 Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpreter interpret,
-           Drawer *drawer)
+           Drawer *drawer, KernelStopper *stopper)
     : DpexCall{}, module(module), device(device), isInterrupted(std::move(isInterrupted)),
-      interpret(std::move(interpret)), drawer(drawer) {
+      interpret(std::move(interpret)), drawer(drawer), stopper(stopper) {
   services = &serviceTable;
   pollCountdown = pollInterval;
   profiling = Profile::isActive();
@@ -134,6 +134,8 @@ Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpr
 }
 
 Call::~Call() {
+  if (stopper && failureBlock)
+    stopper->unwatch();
   while (Block *block = blocks.back())
     returnToPool(block);
 }
@@ -231,12 +233,17 @@ void Call::queue(const char *name, int64_t groups, int64_t groupSize, const Enqu
 
 void Call::launch(Launch launch) {
   const DpexKernel &kernel = module.code().kernels[launch.kernel];
+  // Before the module's lock, which a thread lost in a fork may hold.
+  device.queue().checkOpen();
   launch.program = &module.programFor(device, launch.kernel);
   launch.timed = profiling != 0;
   if (std::strchr(kernel.parameters, 'f'))
     launch.failure = failureRecord();
-  queue(kernel.name, launch.groups, launch.groupSize,
-        [&] { return device.queue().launch(launch); });
+  queue(kernel.name, launch.groups, launch.groupSize, [&] {
+    if (launch.failure && stopper && !device.isGpu() && stopper->watch(*launch.failure))
+      stopIfInterrupted();
+    return device.queue().launch(launch);
+  });
 }
 
 /// After a failed check the factors may hold anything, but their sizes came from the host.
@@ -268,8 +275,14 @@ void Call::wait() {
   launchesSinceWait = 0;
   if (!failureBlock)
     return;
+  if (stopper)
+    stopper->unwatch();
   DpexFailure failure;
   device.queue().copyCommon(&failure, failureBlock->data, sizeof failure);
+  if (failure.site == KernelStopper::stoppedSite) {
+    stopIfInterrupted();
+    throwInterrupt();
+  }
   if (failure.site != 0)
     throw module.describe(failure);
 }
@@ -316,9 +329,20 @@ void Call::checkInterrupt(Clock::time_point now) {
   if (now - *lastInterruptCheck < interruptPeriod)
     return;
   lastInterruptCheck = now;
-  wasInterrupted = isInterrupted && isInterrupted();
-  if (wasInterrupted)
-    throw Error(Error::Kind::Interrupted, "the call was interrupted");
+  stopIfInterrupted();
+}
+
+void Call::stopIfInterrupted() {
+  if (!wasInterrupted && isInterrupted && isInterrupted())
+    throwInterrupt();
+}
+
+void Call::throwInterrupt() {
+  wasInterrupted = true;
+  // Queued kernels then skip their work.
+  if (failureBlock && !device.isGpu())
+    KernelStopper::stop(*failureRecord());
+  throw Error(Error::Kind::Interrupted, "the call was interrupted");
 }
 
 } // namespace dpex::runtime

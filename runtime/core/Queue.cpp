@@ -12,15 +12,23 @@ void Queue::checkOpen() const {
     throw Error(Error::Kind::Device, driver.info().name + " cannot be used: " + reason);
 }
 
-void Queue::warmUp() noexcept try {
+std::shared_lock<std::shared_mutex> Queue::beginBuild() {
+  // Before the lock too, which a thread lost in a fork may hold.
   checkOpen();
+  std::shared_lock building(buildMutex);
+  checkOpen();
+  return building;
+}
+
+void Queue::warmUp() noexcept try {
+  std::shared_lock building = beginBuild();
   driver.warmUp();
 } catch (const std::exception &) {
   return;
 }
 
 std::unique_ptr<Program> Queue::build(const DpexModule &module) {
-  checkOpen();
+  std::shared_lock building = beginBuild();
   if (!driver.info().miscountsVectorizedLoops)
     return driver.build(module);
   // Our kernels bring their own vectors, so little is lost.
@@ -33,7 +41,7 @@ std::unique_ptr<Program> Queue::build(const DpexModule &module) {
 }
 
 std::unique_ptr<Program> Queue::load(const DpexModule &module, std::span<const std::byte> binary) {
-  checkOpen();
+  std::shared_lock building = beginBuild();
   return driver.load(module, binary);
 }
 
@@ -130,13 +138,15 @@ void Queue::closeForExit() noexcept {
   std::scoped_lock lock(launchMutex);
   bool hasEnded = tryWait();
   closedBecause = "the process is exiting";
+  std::scoped_lock noBuilds(buildMutex);
   if (hasEnded)
     driver.close();
 }
 
 void Queue::closeAfterFork() noexcept {
   if (driver.info().launches)
-    closedBecause = "its driver does not survive a fork. Start processes by spawn or forkserver";
+    closedBecause = "its driver does not survive a fork. Start processes by spawn or forkserver, "
+                    "or use the device 'host'";
 }
 
 } // namespace dpex::runtime

@@ -1,6 +1,7 @@
 #include "dpex/runtime/Registry.h"
 
 #include "core/Filter.h"
+#include "core/KeptSignals.h"
 #include "core/Selector.h"
 #include "dpex/runtime/Cuda.h"
 #include "dpex/runtime/Error.h"
@@ -13,9 +14,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <format>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -38,7 +41,7 @@ constinit std::array<Backend, 4> backends{{{"cuda", discoverCuda, /*needsNaming=
                                            {"opencl", discoverOpenCL},
                                            {"host", discoverHost}}};
 
-/// A list that needs no lock, since a forked child must read it.
+/// A list that is read without a lock.
 struct Adopted {
   Device device;
   Adopted *next = nullptr;
@@ -55,13 +58,49 @@ void forEachLoadedDevice(Action action) {
         action(*device);
 }
 
-template <typename Action>
-void forEachLoadedQueue(Action action) {
-  forEachLoadedDevice([&](Device &device) { action(device.queue()); });
+/// Held while a backend loads, which takes too long for a fork to wait, and may itself fork.
+constinit std::mutex loadingMutex;
+constinit std::atomic<Backend *> loading = nullptr;
+/// Held while devices are added, and during a fork.
+constinit std::mutex devicesMutex;
+
+void prepareFork() {
+  devicesMutex.lock();
+  forEachLoadedDevice([](Device &device) { device.pool().freeze(); });
 }
 
-void closeAfterFork() {
-  forEachLoadedQueue([](Queue &queue) { queue.closeAfterFork(); });
+void resumeAfterFork() {
+  forEachLoadedDevice([](Device &device) { device.pool().thaw(); });
+  devicesMutex.unlock();
+}
+
+/// A driver's destructors would wait for its threads, which the child does not have. So the child
+/// runs only the exit handlers that it registers itself.
+void skipInheritedExitHandlers() {
+  on_exit(
+      [](int status, void *) {
+        std::fflush(nullptr);
+        std::_Exit(status);
+      },
+      nullptr);
+}
+
+void resumeInChild() {
+  resumeAfterFork();
+  bool hasDriver = false;
+  forEachLoadedDevice([&](Device &device) {
+    device.queue().closeAfterFork();
+    hasDriver |= device.info().launches;
+  });
+  std::construct_at(&loadingMutex);
+  Backend *halfLoaded = loading.exchange(nullptr);
+  if (halfLoaded && !halfLoaded->found && halfLoaded->name != "host") {
+    hasDriver = true;
+    halfLoaded->found = new Survey{
+        {}, {}, {std::format("{}: the process was forked while it loaded", halfLoaded->name)}};
+  }
+  if (hasDriver)
+    skipInheritedExitHandlers();
 }
 
 const Selector &selector() {
@@ -83,6 +122,7 @@ void sortByRank(std::vector<Device *> &devices) {
 
 /// A backend that fails must not hide the others.
 Discovery discover(const Backend &backend) {
+  KeptSignals kept;
   try {
     return backend.discover();
   } catch (const std::exception &error) {
@@ -133,18 +173,20 @@ Survey admit(Discovery discovery, const Selector &allowed) {
 }
 
 const Survey &load(Backend &backend) {
-  static std::mutex mutex;
   if (const Survey *found = backend.found)
     return *found;
   const Selector &allowed = selector();
-  std::scoped_lock lock(mutex);
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(prepareFork, resumeAfterFork, resumeInChild);
+  std::scoped_lock lock(loadingMutex);
   if (const Survey *found = backend.found)
     return *found;
 
+  loading = &backend;
   auto found = std::make_unique<Survey>(admit(discover(backend), allowed));
   // Registered after each backend's own handlers, so as to run before them.
   std::atexit(shutDown);
-  pthread_atfork(nullptr, nullptr, closeAfterFork);
+  std::scoped_lock adding(devicesMutex);
   backend.found = found.release();
   return *backend.found;
 }
@@ -272,15 +314,15 @@ const Survey &surveyBackend(std::string_view name) {
 }
 
 Device &adoptSyclContext(Device &listed, const SyclTarget &target) {
-  auto *adopted =
-      new Adopted{{listed.spec(), sycl::makeDriver(listed.info(), target), &listed}, lastAdopted};
-  while (!lastAdopted.compare_exchange_weak(adopted->next, adopted)) {
-  }
+  auto *adopted = new Adopted{{listed.spec(), sycl::makeDriver(listed.info(), target), &listed}};
+  std::scoped_lock adding(devicesMutex);
+  adopted->next = lastAdopted;
+  lastAdopted = adopted;
   return adopted->device;
 }
 
 void synchronizeAll() {
-  forEachLoadedQueue([](Queue &queue) { queue.wait(); });
+  forEachLoadedDevice([](Device &device) { device.queue().wait(); });
 }
 
 void emptyPools() noexcept {
@@ -288,7 +330,7 @@ void emptyPools() noexcept {
 }
 
 void shutDown() noexcept {
-  forEachLoadedQueue([](Queue &queue) { queue.closeForExit(); });
+  forEachLoadedDevice([](Device &device) { device.queue().closeForExit(); });
 }
 
 } // namespace dpex::runtime

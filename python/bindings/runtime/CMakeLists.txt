@@ -12,6 +12,7 @@ dpex_add_extension(runtime
   Fourier.cpp
   Generators.cpp
   Guards.cpp
+  Interrupts.cpp
   Leaf.cpp
   Libraries.cpp
   LoadedModule.cpp

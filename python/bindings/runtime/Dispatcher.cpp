@@ -2,6 +2,7 @@
 
 #include "Arguments.h"
 #include "Cache.h"
+#include "Daemons.h"
 #include "Errors.h"
 
 #include <structmember.h>
@@ -14,10 +15,14 @@
 namespace dpex::bindings {
 namespace {
 
+/// Calling it runs no Python code, so no other thread.
+py::handle lockType;
+
 struct State {
   py::object function;
   /// Python's own lock: waiting for it frees the GIL, and can be interrupted.
-  py::object compileLock = py::module_::import("threading").attr("RLock")();
+  py::object compileLock;
+  pid_t processOfLock = 0;
   Cache cache;
 };
 
@@ -36,10 +41,19 @@ State &stateOf(py::handle self) {
   throw py::type_error("Dispatcher.__init__ has not been called");
 }
 
+/// A forked child needs a new one, as a thread that it does not have may hold the parent's.
+py::handle compileLockOf(State &state) {
+  if (state.processOfLock != getpid()) {
+    state.compileLock = lockType();
+    state.processOfLock = getpid();
+  }
+  return state.compileLock;
+}
+
 class PythonLockGuard {
 public:
   explicit PythonLockGuard(py::handle lock) : release(lock.attr("release")) {
-    lock.attr("acquire")();
+    callAtLength(lock.attr("acquire"), py::tuple());
   }
   PythonLockGuard(const PythonLockGuard &) = delete;
   PythonLockGuard &operator=(const PythonLockGuard &) = delete;
@@ -69,16 +83,17 @@ py::tuple describeCall(const Arguments &arguments) {
 py::object compile(py::handle self, const Arguments &arguments) {
   py::tuple call = describeCall(arguments);
   try {
-    return self.attr("_specialize")(*call);
+    return callAtLength(self.attr("_specialize"), call);
   } catch (const py::error_already_set &error) {
     if (!error.matches(ownClass("PlacementError")) || !py::hasattr(error.value(), "device"))
       throw;
-    return self.attr("_specialize")(call[0], call[1], error.value().attr("device"), call[3]);
+    return callAtLength(self.attr("_specialize"),
+                        py::make_tuple(call[0], call[1], error.value().attr("device"), call[3]));
   }
 }
 
 std::shared_ptr<CacheEntry> specialize(py::handle self, State &state, Arguments &arguments) {
-  PythonLockGuard lock(state.compileLock);
+  PythonLockGuard lock(compileLockOf(state));
   // Another thread may have compiled it while this one waited.
   if (std::shared_ptr<CacheEntry> entry = state.cache.find(arguments))
     return entry;
@@ -169,6 +184,7 @@ PyType_Slot slot(int number, Pointee *pointer) {
 } // namespace
 
 void bindDispatcher(py::module_ &module) {
+  lockType = py::object(py::module_::import("_thread").attr("RLock")).release();
   static std::array<PyMemberDef, 2> members{
       {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, vectorcall), READONLY, nullptr}}};
   std::array slots{slot(Py_tp_new, create),

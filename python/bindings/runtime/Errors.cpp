@@ -33,7 +33,9 @@ void setError(const Error &error) {
   case Error::Kind::TooBig:
     return setError(PyExc_ValueError, error.what());
   case Error::Kind::Interrupted:
-    // The signal handler's exception is set already.
+    // The signal handler's exception is set already, unless other code has caught it.
+    if (!PyErr_Occurred())
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
     return;
   }
 }
@@ -47,6 +49,16 @@ void setError(const CheckFailure &failure) {
   // Compiled code has no frame in the traceback.
   exception.attr("add_note")(decode("at " + failure.file + ":" + std::to_string(failure.line)));
   PyErr_SetObject(type.ptr(), exception.ptr());
+}
+
+/// Making an exception runs Python code, in which a signal handler may raise. That one wins.
+template <typename Fault>
+void translate(const Fault &fault) {
+  try {
+    setError(fault);
+  } catch (py::error_already_set &other) {
+    other.restore();
+  }
 }
 
 } // namespace
@@ -67,9 +79,9 @@ void registerErrors() {
     try {
       std::rethrow_exception(std::move(thrown));
     } catch (const Error &error) {
-      setError(error);
+      translate(error);
     } catch (const CheckFailure &failure) {
-      setError(failure);
+      translate(failure);
     }
   });
 }

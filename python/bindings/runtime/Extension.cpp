@@ -8,6 +8,7 @@
 #include "Dispatcher.h"
 #include "Errors.h"
 #include "Fourier.h"
+#include "Interrupts.h"
 #include "Leaf.h"
 #include "Libraries.h"
 #include "Profiles.h"
@@ -27,6 +28,7 @@ PYBIND11_MODULE(_runtime, module) {
   dpex::runtime::preferBlasOf(
       py::module_::import("os").attr("fsencode")(linalg.attr("__file__")).cast<std::string>());
   registerErrors();
+  setUpInterrupts();
   bindDevices(module);
   bindProfiles(module);
   bindArrays(module);

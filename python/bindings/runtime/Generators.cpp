@@ -1,5 +1,7 @@
 #include "Generators.h"
 
+#include "Daemons.h"
+
 #include "dpex/runtime/Transfer.h"
 
 #include <array>
@@ -87,7 +89,7 @@ Stream &Generators::lock(PyObject *generator) {
   if (!mutex.attr("acquire")(false).cast<bool>()) {
     // Whoever has it may be waiting for one of ours.
     unlock();
-    mutex.attr("acquire")();
+    callAtLength(mutex.attr("acquire"), py::tuple());
   }
   Stream stream{.generator = generator, .bits = static_cast<bitgen_t *>(bits)};
   return locked.emplace_back(stream, std::move(bitGenerator), std::move(release)).stream;

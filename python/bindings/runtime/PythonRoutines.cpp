@@ -1,5 +1,6 @@
 #include "PythonRoutines.h"
 
+#include "Daemons.h"
 #include "Transfers.h"
 #include "dpex/runtime/Transfer.h"
 
@@ -36,14 +37,15 @@ py::object makeStore(Device &device) {
 int64_t PythonRoutines::run(std::string_view name, const char *text, const DpexSlot *operands) {
   auto address = std::bit_cast<uintptr_t>(operands);
   if (name == "print") {
-    py::module_::import("dpex._printing").attr("run")(text, address, makeFetch(device));
+    callAtLength(py::module_::import("dpex._printing").attr("run"),
+                 py::make_tuple(text, address, makeFetch(device)));
     return 0;
   }
   if (!server)
     server =
         py::module_::import("dpex._host_calls")
             .attr("Server")(makeFetch(device), makeStore(device), py::cpp_function(findChange));
-  return server(text, address).cast<int64_t>();
+  return callAtLength(server, py::make_tuple(text, address)).cast<int64_t>();
 }
 
 } // namespace dpex::bindings

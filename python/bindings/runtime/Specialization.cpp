@@ -2,12 +2,11 @@
 
 #include "Errors.h"
 #include "Generators.h"
+#include "Interrupts.h"
 #include "PythonRoutines.h"
 #include "Sharing.h"
 #include "Usm.h"
 #include "dpex/runtime/Call.h"
-
-#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -21,9 +20,6 @@ namespace {
 
 using runtime::Completion;
 using Slots = std::pmr::vector<DpexSlot>;
-
-/// The only one that runs signal handlers. Others never take the GIL to look for them.
-unsigned long mainThread = 0;
 
 void appendPythonScalar(const Leaf &leaf, Slots &slots) {
   PyObject *value = leaf.value.ptr();
@@ -216,9 +212,7 @@ py::object Specialization::run(Arguments &arguments) const {
   PythonRoutines python(device, [&] { return findChange(arguments); });
   Generators generators(device);
   std::optional<WithoutGil> scope;
-  auto isInterrupted = [&scope] {
-    return PyThread_get_thread_ident() == mainThread && scope->isInterrupted();
-  };
+  auto isInterrupted = [&scope] { return isMainThread() && scope->isInterrupted(); };
   auto interpret = [&](std::string_view name, const char *text, const DpexSlot *operands) {
     int64_t number = 0;
     scope->withGil([&] {
@@ -227,7 +221,8 @@ py::object Specialization::run(Arguments &arguments) const {
     });
     return number;
   };
-  runtime::Call call(module->get(), device, isInterrupted, interpret, &generators);
+  SigintStopper stopper(scope);
+  runtime::Call call(module->get(), device, isInterrupted, interpret, &generators, &stopper);
   generators.runIn(scope.emplace());
   call.run(slots.data(), results.data(), mustFinish ? Completion::Finished : Completion::Queued);
   scope.reset();
@@ -236,10 +231,6 @@ py::object Specialization::run(Arguments &arguments) const {
 }
 
 void bindSpecialization(py::module_ &module) {
-  mainThread =
-      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-  pthread_atfork(nullptr, nullptr, [] { mainThread = PyThread_get_thread_ident(); });
-
   bindLoadedModule(module);
   py::class_<Specialization>(module, "Specialization", py::is_final(),
                              py::custom_type_setup(enableGarbageCollection))

@@ -7,6 +7,7 @@
 #include "dpex/runtime/Module.h"
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -30,6 +31,21 @@ public:
   virtual void fill(const char *text, const DpexSlot *arguments) = 0;
 };
 
+/// Ends a call's running kernels from outside, as a signal handler must. Only on a CPU, and only
+/// their `while` loops and the work that has not begun.
+class KernelStopper {
+public:
+  virtual ~KernelStopper() = default;
+  /// Kernels are about to run, and `stop` may be called on their record until `unwatch`. Tells
+  /// whether an interrupt may have come already.
+  virtual bool watch(DpexFailure &record) = 0;
+  virtual void unwatch() noexcept = 0;
+
+  /// The call then throws that it was interrupted.
+  static void stop(DpexFailure &record) { std::atomic_ref(record.site).store(stoppedSite); }
+  static constexpr int32_t stoppedSite = -1;
+};
+
 class Call : private DpexCall {
 public:
   /// Tells whether to stop. It is asked at most every 50 ms, so it may be slow.
@@ -39,7 +55,7 @@ public:
       std::function<int64_t(std::string_view name, const char *text, const DpexSlot *arguments)>;
 
   Call(Module &module, Device &device, InterruptCheck isInterrupted = nullptr,
-       Interpreter interpret = nullptr, Drawer *drawer = nullptr);
+       Interpreter interpret = nullptr, Drawer *drawer = nullptr, KernelStopper *stopper = nullptr);
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   /// Frees all that the call allocated and nobody took.
@@ -72,6 +88,8 @@ private:
   int64_t callRoutine(std::string_view name, const char *text, const DpexSlot *arguments);
   void poll();
   void checkInterrupt(Clock::time_point now);
+  void stopIfInterrupted();
+  [[noreturn]] void throwInterrupt();
   [[noreturn]] void throwFirstError();
 
   Module &module;
@@ -79,6 +97,7 @@ private:
   InterruptCheck isInterrupted;
   Interpreter interpret;
   Drawer *drawer;
+  KernelStopper *stopper;
 
   BlockList blocks;
   /// A loop's small temporaries stay among the `blocks` between its rounds, out of the pool's lock.

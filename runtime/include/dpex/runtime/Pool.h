@@ -112,6 +112,9 @@ public:
   /// Frees the blocks that have been unused for longest, until at most `bytes` are cached.
   void trim(uint64_t bytes) noexcept;
   uint64_t cachedBytes() const;
+  /// These two stand around a fork, so that the child does not get the lists half changed.
+  void freeze() { mutex.lock(); }
+  void thaw() { mutex.unlock(); }
 
 private:
   static constexpr int significantBits = 3;

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <shared_mutex>
 
 namespace dpex::runtime {
 
@@ -68,9 +69,12 @@ private:
   template <typename Enqueue>
   void countAsLaunch(const Enqueue &enqueue);
   Streams &streams();
+  std::shared_lock<std::shared_mutex> beginBuild();
 
   Driver &driver;
   FairMutex launchMutex;
+  /// Builds share it, so that exit can wait for them.
+  std::shared_mutex buildMutex;
   std::atomic<Ticket> submitted = 0;
   std::atomic<Ticket> completed = 0;
   std::atomic<const char *> closedBecause = nullptr;
