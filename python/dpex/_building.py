@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _libdevice, _runtime
+from . import _forking, _libdevice, _runtime, _tracer_import
 from ._cache import snapshot  # noqa: F401 (it must be taken now)
-from ._errors import CompileError
+from ._errors import CompileError, Error
 from ._target import Options, Target
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def trace(
     target: Target,
     **hooks: Any,
 ) -> Trace:
-    with _tracing:
+    _tracer_import.finish()
+    with _forking.held_off(), _tracing:
         from .frontend import trace as tracer
 
         try:
@@ -68,7 +70,24 @@ def trace(
                 raise
             kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "dpex")
             message = str(error)
+        except Exception as error:
+            if _runtime.settings().debug or not _is_our_fault(error):
+                raise
+            from . import _bugs
+
+            raise _bugs.of_tracer(function, leaves, error) from error
     raise kind(message)  # without the tracer's own frames and classes
+
+
+def _is_our_fault(error: Exception) -> bool:
+    """A user's code can run and raise in a trace too: a signal handler, or a `__getattr__`."""
+    if isinstance(error, Error | MemoryError | Warning):
+        return False
+    import traceback
+
+    ours = {"dpex", "numpy", *sys.stdlib_module_names}
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return all(str(x.f_globals.get("__name__")).partition(".")[0] in ours for x in frames)
 
 
 type Key = tuple[str, Options, Target, bool, bool]
@@ -126,6 +145,8 @@ def load(artifact: Artifact, options: Options, device: _runtime.Device) -> _runt
 def _compile(traced: Trace, target: Target, flags: dict[str, Any]) -> Artifact:
     from . import _compiler
 
+    if _compiler.was_forked_while_compiling():
+        raise Error(_forking.REFUSAL)
     try:
         made = _compiler.compile(traced.mlir, target, **flags)
     except _compiler.Unsupported as limit:
@@ -133,6 +154,7 @@ def _compile(traced: Trace, target: Target, flags: dict[str, Any]) -> Artifact:
     except _compiler.LacksLibdevice as lack:
         raise CompileError(f"{lack}{_libdevice.REMEDY}") from None
     except _compiler.Failure as failure:
-        remedy = f"This is a bug in dpex. The compiler said:\n{failure}"
-        raise CompileError(traced.location.report("compilation failed", remedy)) from None
+        from . import _bugs
+
+        raise _bugs.of_compiler(traced.location, str(failure), failure.reproducer) from None
     return Artifact(*(getattr(made, field) for field in Artifact._fields))

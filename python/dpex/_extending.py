@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 
+from . import _tracer_import
 from ._eager.mirrors import original_of
 from ._jit import Function, _undecorated
 from ._options import Keywords, read_options
@@ -116,6 +117,7 @@ class Vectorized(Picklable):
 
     @functools.cached_property
     def _compiled(self) -> Function:
+        _tracer_import.finish()
         from .frontend import helpers
         from .frontend.trace import StandIn
 

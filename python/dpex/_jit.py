@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex, Unpack, overload
 
-from . import _building, _runtime, _sending
+from . import _building, _forking, _runtime, _sending, _tracer_import
 from ._options import Keywords, read_options
 from ._target import Options, Target
 
@@ -119,6 +119,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
     def _remake(cls, function: FunctionType, options: Options, signatures: Any) -> Self:
         return cls(function, options)
 
+    @_forking.holding_off
     def compile(self, *args: Any, **kwargs: Any) -> Compiled:
         """Compile for these arguments, without running.
 
@@ -139,6 +140,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         return bind(self.py_func, args, kwargs)
 
+    @_forking.holding_off
     def _specialize(
         self,
         arguments: tuple[Any, ...],
@@ -170,6 +172,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
             may_fail=artifact.may_fail,
         )
 
+    @_forking.holding_off
     def _prepare(
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
     ) -> Trace:
@@ -181,6 +184,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
             self._prepared[key] = _building.build(traced, self._options, target)
         return traced
 
+    @_forking.holding_off
     def _build_prepared(self, device: _runtime.Device) -> None:
         """Have the driver build what was prepared for its device, ahead of the first launch."""
         for key, artifact in list(self._prepared.items()):
@@ -191,6 +195,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
     def _trace(
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
     ) -> Trace:
+        _tracer_import.finish()
         from .frontend.lessons import History
 
         history = self._history = self._history or History()

@@ -16,7 +16,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Self, SupportsIndex, cast
 
-from . import _building
+from . import _building, _forking, _tracer_import
 from ._errors import CompileError
 from ._target import Options
 
@@ -134,7 +134,8 @@ def _sources_for(root: FunctionType) -> list[tuple[str, str]]:
     if not functions:
         return []
     sources = set()
-    with _building._tracing:
+    _tracer_import.finish()
+    with _forking.held_off(), _building._tracing:
         from .frontend.source import find_definition
 
         for function in functions:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _devices
+from .. import _devices, _tracer_import
 from .._runtime import ndarray
 from .creation import MAKERS
 from .forms import NUMBERS, Items, find_array, is_on_device
@@ -24,11 +24,9 @@ SUBMODULES = "fft", "lib", "lib.stride_tricks", "linalg", "random"
 
 
 def _is_in_table(target: Any) -> bool:
-    from .._building import _tracing
+    _tracer_import.finish()
     from ..frontend import table
 
-    with _tracing:
-        table.load()
     return table.find(target) is not None
 
 

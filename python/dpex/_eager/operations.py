@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from .. import _runtime
+from .. import _runtime, _tracer_import
 from .._errors import CompileError
 from .._jit import Function
 from .._runtime import Device, ndarray
@@ -93,6 +93,7 @@ class Operation:
         return compiled(*splitter.values, _anchor(device))
 
     def _compile(self, form: Form, anchored: bool) -> Function:
+        _tracer_import.finish()
         from ..frontend.trace import StandIn
 
         names = (*name_values(form), *["device"] * anchored)

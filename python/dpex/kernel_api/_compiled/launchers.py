@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ... import _tracer_import
+
 if TYPE_CHECKING:
     from ...frontend.captures import Inputs
     from .decorators import Kernel
@@ -49,6 +51,7 @@ def launch_function(kernel: Kernel, form: Form) -> FunctionType:
 
     Its parameters are the global sizes, then any local sizes, then the kernel's own after the item.
     """
+    _tracer_import.finish()
     from ...frontend.trace import StandIn
 
     function = kernel.py_func

@@ -13,6 +13,7 @@ import numpy as np
 from ... import _runtime
 from ..._errors import Error, UnsupportedGroupWorkItemSizeError
 from ..._foreign import borrow, is_foreign
+from ..._forking import held_off
 from ..._jit import Compiled, read_parameters
 from ..._sending import Picklable
 from ..._target import Options
@@ -166,7 +167,7 @@ class TunedKernel(Picklable):
         return chosen.kernel, chosen.space, not self._takes_item(len(args))
 
     def _tune(self, key: Hashable, sizes: Hashable, space: Any, args: Sequence[Any]) -> Config:
-        with _tuning:
+        with held_off(), _tuning:
             if key not in self._winners:
                 failures: Outcomes = {}
                 candidates = self._fitting(space, args, failures)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ... import _building
+from ... import _building, _tracer_import
 from ..._jit import Function
 from ..._runtime import Device
 from ..._target import Target
@@ -18,6 +18,7 @@ class Writes(NamedTuple):
 
 
 def find_writes(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Writes:
+    _tracer_import.finish()
     from ...frontend.captures import Inputs
     from ...frontend.lessons import History
 
