@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from dpex.frontend import table
+from dpex._frontend import table
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "functions.md"
 

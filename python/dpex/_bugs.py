@@ -16,7 +16,7 @@ from . import _runtime
 from ._errors import CompileError
 
 if TYPE_CHECKING:
-    from .frontend.source import Location
+    from ._frontend.source import Location
 
 
 def of_compiler(location: Location, messages: str, reproducer: bytes) -> CompileError:

@@ -16,8 +16,8 @@ from ._errors import CompileError, Error
 from ._target import Options, Target
 
 if TYPE_CHECKING:
-    from .frontend.lessons import History
-    from .frontend.trace import Trace
+    from ._frontend.lessons import History
+    from ._frontend.trace import Trace
 
 # The tracer's table and caches are shared by all functions.
 _tracing = threading.RLock()
@@ -61,7 +61,7 @@ def trace(
 ) -> Trace:
     _tracer_import.finish()
     with _forking.held_off(), _tracing:
-        from .frontend import trace as tracer
+        from ._frontend import trace as tracer
 
         try:
             return tracer.trace(function, arguments, leaves, history, options, target, **hooks)

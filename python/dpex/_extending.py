@@ -1,4 +1,4 @@
-"""The decorators `overload` and `vectorize`. `dpex.frontend.helpers` compiles calls of both."""
+"""The decorators `overload` and `vectorize`. `dpex._frontend.helpers` compiles calls of both."""
 
 from __future__ import annotations
 
@@ -118,8 +118,8 @@ class Vectorized(Picklable):
     @functools.cached_property
     def _compiled(self) -> Function:
         _tracer_import.finish()
-        from .frontend import helpers
-        from .frontend.trace import StandIn
+        from ._frontend import helpers
+        from ._frontend.trace import StandIn
 
         code = _elementwise.__code__.replace(co_name=self.py_func.__code__.co_name)
         caller: Any = FunctionType(code, {})

@@ -14,9 +14,9 @@ from ._options import Keywords, read_options
 from ._target import Options, Target
 
 if TYPE_CHECKING:
+    from ._frontend.lessons import History
+    from ._frontend.trace import Trace
     from ._types import Signature
-    from .frontend.lessons import History
-    from .frontend.trace import Trace
 
 
 def prange(*bounds: SupportsIndex) -> range:
@@ -196,7 +196,7 @@ class Function(_runtime.Dispatcher, _sending.Picklable):
         self, arguments: tuple[Any, ...], leaves: list[_runtime.Leaf], target: Target
     ) -> Trace:
         _tracer_import.finish()
-        from .frontend.lessons import History
+        from ._frontend.lessons import History
 
         history = self._history = self._history or History()
         return _building.trace(self.py_func, arguments, leaves, history, self._options, target)

@@ -1,6 +1,6 @@
 """Runs compiled code's ``print``: rebuilds its arguments as objects, and lets Python show them.
 
-A recipe is a tree in JSON. ``dpex.frontend.text`` writes it, and its leaves take slots in order.
+A recipe is a tree in JSON. ``dpex._frontend.text`` writes it, and its leaves take slots in order.
 """
 
 import collections

@@ -136,7 +136,7 @@ def _sources_for(root: FunctionType) -> list[tuple[str, str]]:
     sources = set()
     _tracer_import.finish()
     with _forking.held_off(), _building._tracing:
-        from .frontend.source import find_definition
+        from ._frontend.source import find_definition
 
         for function in functions:
             with suppress(CompileError):  # the receiver says so, if it needs this one

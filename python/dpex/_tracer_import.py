@@ -1,4 +1,4 @@
-"""Imports the tracer. Call `finish` before importing any of ``dpex.frontend`` from outside it.
+"""Imports the tracer. Call `finish` before importing any of ``dpex._frontend`` from outside it.
 
 Its modules import each other in circles. Two threads that begin at once would see them half made,
 and so would every later call after an import that Ctrl-C had cut short.
@@ -39,7 +39,7 @@ def _import() -> None:
     with _importing:
         _importers.add(threading.get_ident())
         try:
-            from .frontend import table, trace  # noqa: F401
+            from ._frontend import table, trace  # noqa: F401
 
             table.load()
             _done.set()

@@ -412,7 +412,7 @@ def test_loops_count_right_though_dpnp_built_a_kernel_first(tmp_path):
         assert int(bounds.sum()) == 210
 
         import dpex, test_regressions
-        from dpex.frontend import iteration
+        from dpex._frontend import iteration
         iteration.Range.count = property(test_regressions._count_without_signs)
         dpex._runtime.override_settings(offload_always=True)
 

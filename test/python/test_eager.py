@@ -10,7 +10,7 @@ import pytest
 import dpex
 import dpex.numpy as xp
 from dpex import _building
-from dpex.frontend import table
+from dpex._frontend import table
 from dpex.testing import assert_no_transfers
 
 pytestmark = pytest.mark.usefixtures("on_host")

@@ -4,7 +4,7 @@ import runpy
 import pytest
 
 from dpex import _runtime
-from dpex.frontend import maps
+from dpex._frontend import maps
 from fuzz.campaign import HOST, Campaign, other_modes
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import dpex
 from dpex import _compiler, _runtime
-from dpex.frontend import trace
+from dpex._frontend import trace
 from scripts import run_script
 
 

@@ -183,7 +183,7 @@ def test_ctrl_c_in_the_first_import_of_the_tracer_and_in_a_trace(tmp_path):
         class Presser:
             def find_spec(self, name, *_):
                 # Modules that are still being imported have been imported by others by now.
-                if name == "dpex.frontend.statements" and not pressed:
+                if name == "dpex._frontend.statements" and not pressed:
                     pressed.append(name)
                     signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 

@@ -302,7 +302,7 @@ def test_import_loads_no_kernel_api_and_decorating_no_frontend():
         "import sys, dpex\n"
         "assert 'dpex.kernel_api' not in sys.modules\n"
         "dpex.kernel(lambda item: None)\n"
-        "assert 'dpex.frontend' not in sys.modules\n"
+        "assert 'dpex._frontend' not in sys.modules\n"
         "from dpex import *\n"
         "from dpex.core.exceptions import KernelHasReturnValueError\n"
         "from dpex.core.types import USMNdArray, float32\n"

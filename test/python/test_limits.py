@@ -14,7 +14,7 @@ import pytest
 import dpex
 import limit_cases as cases
 from dpex import _runtime
-from dpex.frontend import limits
+from dpex._frontend import limits
 from support import assert_matches_numpy, assert_refused, assert_same
 
 pytestmark = pytest.mark.usefixtures("only_on_host")

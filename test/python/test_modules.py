@@ -262,7 +262,7 @@ with dpex.profile() as profile:
 assert profile.launches and weights.device is x.device
 print(dpex.asnumpy(product).tolist(), float(total))
 assert not any(name in open("/proc/self/maps").read() for name in ("libMLIR", "/dpex/_loader"))
-assert "dpex.frontend" not in sys.modules
+assert "dpex._frontend" not in sys.modules
 """
 
 

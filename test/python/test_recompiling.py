@@ -9,7 +9,7 @@ import pytest
 
 import dpex
 import dpex.numpy as xp
-from dpex.frontend import recompiling
+from dpex._frontend import recompiling
 
 pytestmark = [
     pytest.mark.usefixtures("only_on_host"),

@@ -7,7 +7,7 @@ import pytest
 
 import dpex
 from dpex import prange
-from dpex.frontend import integers, iteration
+from dpex._frontend import integers, iteration
 from support import SIZE, assert_matches_numpy
 
 

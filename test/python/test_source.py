@@ -93,7 +93,7 @@ def test_edited_file(tmp_path):
 
 
 def test_import_is_light():
-    heavy = "dpex.frontend", "dpex.numpy", "dpex._compiler", "dpex._loader"
+    heavy = "dpex._frontend", "dpex.numpy", "dpex._compiler", "dpex._loader"
     script = f"import sys, dpex; assert not set({heavy}) & set(sys.modules); dpex.numpy.sin"
     subprocess.run([sys.executable, "-c", script], check=True)
 

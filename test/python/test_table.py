@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dpex.frontend import table
+from dpex._frontend import table
 from support import assert_matches_numpy
 from table_cases import all_cases
 

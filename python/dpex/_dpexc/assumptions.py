@@ -12,15 +12,15 @@ import numpy as np
 from .. import _runtime
 from .._devices import asnumpy
 from .._foreign import is_foreign
+from .._frontend import integers
+from .._frontend.arrays import Array, Root, c_order, dense_strides
+from .._frontend.builder import active
+from .._frontend.captures import Inputs
+from .._frontend.checks import refuse
+from .._frontend.ir import BIT, BUFFER, INDEX
 from .._host_calls import Site
 from .._types import Array as ArrayType
 from .._types import Type
-from ..frontend import integers
-from ..frontend.arrays import Array, Root, c_order, dense_strides
-from ..frontend.builder import active
-from ..frontend.captures import Inputs
-from ..frontend.checks import refuse
-from ..frontend.ir import BIT, BUFFER, INDEX
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import CodeType
 
 from .._errors import CompileError
-from ..frontend.source import _width
+from .._frontend.source import _width
 
 # As `Location.report` writes it.
 _REPORT = re.compile(r"(.*?)\n  ([^\n]*):(\d+), in [^\n]*\n[^\n]*\n {6}( *)\^+(.*)", re.DOTALL)

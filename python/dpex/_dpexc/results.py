@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import _runtime, _stored
+from .._frontend import results
+from .._frontend.columns import Numbers
 from .._types import Array, Type, as_type
-from ..frontend import results
-from ..frontend.columns import Numbers
 
 
 class UnstorableError(Exception):
@@ -19,7 +19,7 @@ class UnstorableError(Exception):
 
 
 class StoredResult:
-    """Walks a tree of `frontend.results`.
+    """Walks a tree of `_frontend.results`.
 
     Attributes
     ----------

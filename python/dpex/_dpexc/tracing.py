@@ -16,10 +16,10 @@ import numpy as np
 
 from .. import _building, _runtime, _signatures
 from .._errors import CompileError
+from .._frontend.ir import quote
+from .._frontend.lessons import History
 from .._target import Target
 from .._types import Array, LocalAccessorType, Number, Tuple, Type
-from ..frontend.ir import quote
-from ..frontend.lessons import History
 from ..kernel_api._compiled.arguments import LocalRequest
 from .assumptions import AssumedInputs, Assumptions
 from .entries import Entry

@@ -16,7 +16,7 @@ from .operations import of_subscript
 
 
 def _traced_flat(array: Any) -> Any:
-    from ..frontend import table
+    from .._frontend import table
 
     return table.attributes["flat"](array)
 

@@ -25,7 +25,7 @@ SUBMODULES = "fft", "lib", "lib.stride_tricks", "linalg", "random"
 
 def _is_in_table(target: Any) -> bool:
     _tracer_import.finish()
-    from ..frontend import table
+    from .._frontend import table
 
     return table.find(target) is not None
 

@@ -17,8 +17,8 @@ from .._target import Options
 from .forms import ALWAYS_PASSED, Form, Splitter, join, name_values
 
 if TYPE_CHECKING:
-    from ..frontend.captures import Inputs
-    from ..frontend.frames import Frame
+    from .._frontend.captures import Inputs
+    from .._frontend.frames import Frame
 
 type Meaning = Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
 
@@ -94,7 +94,7 @@ class Operation:
 
     def _compile(self, form: Form, anchored: bool) -> Function:
         _tracer_import.finish()
-        from ..frontend.trace import StandIn
+        from .._frontend.trace import StandIn
 
         names = (*name_values(form), *["device"] * anchored)
         code = _operation.__code__.replace(
@@ -112,9 +112,9 @@ class Operation:
         return _Compiled(function, Options())
 
     def _trace(self, form: Form, values: Sequence[Any], inputs: Inputs) -> Any:
-        from ..frontend import calls
-        from ..frontend.builder import active
-        from ..frontend.frames import Frame
+        from .._frontend import calls
+        from .._frontend.builder import active
+        from .._frontend.frames import Frame
 
         # A float may be needed too, as in `norm(a, ord=inf)`, which a program has as a constant.
         numbers = (x for x in inputs.slots if inputs.leaves[x.leaf or 0].kind == "scalar")
@@ -131,7 +131,7 @@ def of_function(target: Any) -> Operation:
     """Give the call of a function, or for None that of the first argument."""
 
     def meaning(args: Sequence[Any], kwargs: Mapping[str, Any], frame: Frame) -> Any:
-        from ..frontend import calls
+        from .._frontend import calls
 
         callee, *rest = args if target is None else (target, *args)
         return calls.call(callee, rest, kwargs, frame)
@@ -145,7 +145,7 @@ def of_method(name: str, owner: Any = None) -> Operation:
     """Give the call of a method of ``owner``, or else of the first argument."""
 
     def meaning(args: Sequence[Any], kwargs: Mapping[str, Any], frame: Frame) -> Any:
-        from ..frontend import calls
+        from .._frontend import calls
 
         receiver, *rest = args if owner is None else (owner, *args)
         return calls.call(calls.read_attribute(receiver, name, frame), rest, kwargs, frame)
@@ -155,7 +155,7 @@ def of_method(name: str, owner: Any = None) -> Operation:
 
 def of_operator(function: Callable[..., Any], *, in_place: bool = False) -> Operation:
     def meaning(args: Sequence[Any], _: Mapping[str, Any], __: Frame) -> Any:
-        from ..frontend import operators
+        from .._frontend import operators
 
         return operators.operate(function, *args, in_place=in_place)
 
@@ -166,7 +166,7 @@ def of_subscript(container: Callable[[Any], Any] = lambda x: x) -> Operation:
     """Give ``container(a)[index]`` for two arguments, and the assignment to that for three."""
 
     def meaning(args: Sequence[Any], _: Mapping[str, Any], __: Frame) -> Any:
-        from ..frontend import operators
+        from .._frontend import operators
 
         access = operators.get_item if len(args) == 2 else operators.set_item
         return access(container(args[0]), *args[1:])

@@ -3,7 +3,7 @@
 A function runs where its arrays are, and a constructor makes a `dpex.ndarray` on ``device``. In
 compiled code ``dpex.numpy.f`` is ``numpy.f``.
 
-The private modules here implement them, a topic each, on the primitives of ``dpex.frontend``.
+The private modules here implement them, a topic each, on the primitives of ``dpex._frontend``.
 """
 
 import sys as _sys

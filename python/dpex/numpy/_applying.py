@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, allocate
-from ..frontend.attributes import Method
-from ..frontend.broadcasting import broadcast_shapes
-from ..frontend.builder import active, inside
-from ..frontend.checks import check, refuse
-from ..frontend.control import branch
-from ..frontend.ir import buffers_viewed, origins, walk
-from ..frontend.iteration import unpack
-from ..frontend.joins import same
-from ..frontend.operators import get_item, set_item
-from ..frontend.scalars import BOOL, as_python, cast, dtype_of, is_number
-from ..frontend.table import Entry, function, functions
-from ..frontend.values import (
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, allocate
+from .._frontend.attributes import Method
+from .._frontend.broadcasting import broadcast_shapes
+from .._frontend.builder import active, inside
+from .._frontend.checks import check, refuse
+from .._frontend.control import branch
+from .._frontend.ir import buffers_viewed, origins, walk
+from .._frontend.iteration import unpack
+from .._frontend.joins import same
+from .._frontend.operators import get_item, set_item
+from .._frontend.scalars import BOOL, as_python, cast, dtype_of, is_number
+from .._frontend.table import Entry, function, functions
+from .._frontend.values import (
     as_array,
     as_axis,
     as_dtype,

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps
-from ..frontend.arrays import Array, Point
-from ..frontend.builder import Bit, all_of
-from ..frontend.checks import check, fail
-from ..frontend.integers import Int
-from ..frontend.scalars import cast, dtype_of
-from ..frontend.values import as_array, as_axis, as_operand, definite, static
+from .._frontend import integers, maps
+from .._frontend.arrays import Array, Point
+from .._frontend.builder import Bit, all_of
+from .._frontend.checks import check, fail
+from .._frontend.integers import Int
+from .._frontend.scalars import cast, dtype_of
+from .._frontend.values import as_array, as_axis, as_operand, definite, static
 from ._reshaping import flat_for_reading
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.checks import check
-from ..frontend.control import loop_while
-from ..frontend.scalars import FLOAT32, Scalar, cast, instruction, libm, nonzero, select
-from ..frontend.ufuncs import loop
+from .._frontend.checks import check
+from .._frontend.control import loop_while
+from .._frontend.scalars import FLOAT32, Scalar, cast, instruction, libm, nonzero, select
+from .._frontend.ufuncs import loop
 
 # Up to this power, repeated multiplication is within the error allowed to `pow`.
 _MAX_MULTIPLIED = 8

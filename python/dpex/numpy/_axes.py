@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, Shape, c_order
-from ..frontend.broadcasting import broadcast_shapes, require_broadcast
-from ..frontend.builder import all_of
-from ..frontend.checks import check, errors_at_run_time, fail, refuse, refuse_unless
-from ..frontend.scalars import is_number, python_type
-from ..frontend.table import attribute, function, method
-from ..frontend.values import (
+from .._frontend import integers, views
+from .._frontend.arrays import Array, Shape, c_order
+from .._frontend.broadcasting import broadcast_shapes, require_broadcast
+from .._frontend.builder import all_of
+from .._frontend.checks import check, errors_at_run_time, fail, refuse, refuse_unless
+from .._frontend.scalars import is_number, python_type
+from .._frontend.table import attribute, function, method
+from .._frontend.values import (
     as_array,
     as_axes,
     as_axis,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import FLOAT32, Scalar
+from .._frontend.scalars import FLOAT32, Scalar
 from . import _coefficients as series
 from ._series import either, polynomial
 

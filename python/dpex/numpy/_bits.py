@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.arrays import Array, Point
-from ..frontend.builder import all_of
-from ..frontend.checks import check
-from ..frontend.control import branch
-from ..frontend.integers import Int
-from ..frontend.maps import generate
-from ..frontend.scalars import DType, cast, nonzero, select
-from ..frontend.table import function
-from ..frontend.values import as_array, as_index, static
+from .._frontend import integers
+from .._frontend.arrays import Array, Point
+from .._frontend.builder import all_of
+from .._frontend.checks import check
+from .._frontend.control import branch
+from .._frontend.integers import Int
+from .._frontend.maps import generate
+from .._frontend.scalars import DType, cast, nonzero, select
+from .._frontend.table import function
+from .._frontend.values import as_array, as_index, static
 from ._arguments import along_or_flat, replaced
 
 _BYTE: DType = np.dtype(np.uint8)

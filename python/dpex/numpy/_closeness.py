@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.builder import all_of, any_of
-from ..frontend.control import branch
-from ..frontend.maps import elementwise
-from ..frontend.operators import operate
-from ..frontend.scalars import BOOL, boolean, cast, dtype_of, nonzero, python_type, result_type
-from ..frontend.table import function, functions
-from ..frontend.values import as_array, as_operand, truth
+from .._frontend import integers
+from .._frontend.builder import all_of, any_of
+from .._frontend.control import branch
+from .._frontend.maps import elementwise
+from .._frontend.operators import operate
+from .._frontend.scalars import BOOL, boolean, cast, dtype_of, nonzero, python_type, result_type
+from .._frontend.table import function, functions
+from .._frontend.values import as_array, as_operand, truth
 from ._arguments import same_shape
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import Number, Scalar, cast, select
-from ..frontend.ufuncs import loop
+from .._frontend.scalars import Number, Scalar, cast, select
+from .._frontend.ufuncs import loop
 from ._arithmetic import multiplied_power
 
 # NumPy multiplies out whole powers below this.

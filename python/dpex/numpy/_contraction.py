@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, Shape, allocate, order_like
-from ..frontend.broadcasting import broadcast_point
-from ..frontend.builder import IN_MAP, recall
-from ..frontend.groups import has_groups
-from ..frontend.integers import Int
-from ..frontend.routines import call_routine
-from ..frontend.scalars import DType, Scalar, cast
-from ..frontend.tiled_products import Matrices, may_use_blas, multiply
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, Shape, allocate, order_like
+from .._frontend.broadcasting import broadcast_point
+from .._frontend.builder import IN_MAP, recall
+from .._frontend.groups import has_groups
+from .._frontend.integers import Int
+from .._frontend.routines import call_routine
+from .._frontend.scalars import DType, Scalar, cast
+from .._frontend.tiled_products import Matrices, may_use_blas, multiply
 
 type Labels = Sequence[Hashable]
 type Sizes = Mapping[Hashable, Int]

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, allocate
-from ..frontend.checks import check, refuse, refuse_unless
-from ..frontend.integers import equal, unequal
-from ..frontend.scalars import (
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, allocate
+from .._frontend.checks import check, refuse, refuse_unless
+from .._frontend.integers import equal, unequal
+from .._frontend.scalars import (
     FLOAT32,
     DType,
     Scalar,
@@ -19,8 +19,8 @@ from ..frontend.scalars import (
     promote,
     select,
 )
-from ..frontend.table import function
-from ..frontend.values import as_dtype, as_number, static, truth
+from .._frontend.table import function
+from .._frontend.values import as_dtype, as_number, static, truth
 from ._complex import pair
 from ._contraction import Factor, contract
 from ._products import array_of, conjugated, matmul

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.arrays import Array, allocate
-from ..frontend.broadcasting import require_broadcast
-from ..frontend.builder import all_of, any_of
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.integers import Int
-from ..frontend.iteration import Range
-from ..frontend.layouts import note_shown
-from ..frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
-from ..frontend.operators import operate
-from ..frontend.scalars import (
+from .._frontend import integers
+from .._frontend.arrays import Array, allocate
+from .._frontend.broadcasting import require_broadcast
+from .._frontend.builder import all_of, any_of
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.integers import Int
+from .._frontend.iteration import Range
+from .._frontend.layouts import note_shown
+from .._frontend.maps import assign, copy, element_at, generate, overwrite, shape_of
+from .._frontend.operators import operate
+from .._frontend.scalars import (
     BOOL,
     INT64,
     as_exact_float,
@@ -32,9 +32,9 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
-from ..frontend.sizes import is_worth_checking
-from ..frontend.table import function, functions, method
-from ..frontend.values import (
+from .._frontend.sizes import is_worth_checking
+from .._frontend.table import function, functions, method
+from .._frontend.values import (
     ArrayProxy,
     as_array,
     as_dtype,

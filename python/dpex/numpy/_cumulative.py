@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, allocate, order_like
-from ..frontend.builder import all_of
-from ..frontend.checks import check, fail
-from ..frontend.integers import Int
-from ..frontend.scalars import INT64, DType, Scalar, cast, select, to_int
-from ..frontend.scans import flat_element, scan
-from ..frontend.table import function, method, ufunc_method
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_axes, as_index, static
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, allocate, order_like
+from .._frontend.builder import all_of
+from .._frontend.checks import check, fail
+from .._frontend.integers import Int
+from .._frontend.scalars import INT64, DType, Scalar, cast, select, to_int
+from .._frontend.scans import flat_element, scan
+from .._frontend.table import function, method, ufunc_method
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import as_array, as_axes, as_index, static
 from ._arguments import deliver
 from ._reductions import reduce_with, reduction_dtype
 from ._taking import as_integers

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, Point, c_order
-from ..frontend.builder import Bit, all_of
-from ..frontend.checks import check, fail
-from ..frontend.control import branch
-from ..frontend.integers import Int, maximum, minimum
-from ..frontend.maps import generate
-from ..frontend.operators import set_item
-from ..frontend.scalars import INT64, boolean, cast, default_float, select
-from ..frontend.table import attributes, function, method
-from ..frontend.values import as_array, as_axis, as_dtype, as_index, as_order, as_shape, static
+from .._frontend import integers, views
+from .._frontend.arrays import Array, Point, c_order
+from .._frontend.builder import Bit, all_of
+from .._frontend.checks import check, fail
+from .._frontend.control import branch
+from .._frontend.integers import Int, maximum, minimum
+from .._frontend.maps import generate
+from .._frontend.operators import set_item
+from .._frontend.scalars import INT64, boolean, cast, default_float, select
+from .._frontend.table import attributes, function, method
+from .._frontend.values import as_array, as_axis, as_dtype, as_index, as_order, as_shape, static
 from ._axes import broadcast_to
 from ._reshaping import flat_for_reading
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, allocate, order_like
-from ..frontend.checks import check, refuse
-from ..frontend.integers import Int
-from ..frontend.maps import assign, copy, elementwise, shape_of
-from ..frontend.operators import operate
-from ..frontend.scalars import (
+from .._frontend import integers, views
+from .._frontend.arrays import Array, allocate, order_like
+from .._frontend.checks import check, refuse
+from .._frontend.integers import Int
+from .._frontend.maps import assign, copy, elementwise, shape_of
+from .._frontend.operators import operate
+from .._frontend.scalars import (
     INT64,
     DType,
     Scalar,
@@ -21,8 +21,8 @@ from ..frontend.scalars import (
     select,
     spares_float64,
 )
-from ..frontend.table import function, functions
-from ..frontend.values import as_array, as_axes, as_axis, as_index, as_number, as_operand, static
+from .._frontend.table import function, functions
+from .._frontend.values import as_array, as_axes, as_axis, as_index, as_number, as_operand, static
 from ._axes import along_axis, broadcast_to
 from ._joining import concatenate
 from ._reshaping import flat_for_reading

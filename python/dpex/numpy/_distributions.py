@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.broadcasting import broadcast_shapes
-from ..frontend.checks import refuse
-from ..frontend.distributions import Frozen
-from ..frontend.maps import element_at, generate, shape_of
-from ..frontend.scalars import FLOAT64, DType, Scalar, cast, dtype_of, narrowed, select
-from ..frontend.table import function
-from ..frontend.values import as_operand
+from .._frontend.broadcasting import broadcast_shapes
+from .._frontend.checks import refuse
+from .._frontend.distributions import Frozen
+from .._frontend.maps import element_at, generate, shape_of
+from .._frontend.scalars import FLOAT64, DType, Scalar, cast, dtype_of, narrowed, select
+from .._frontend.table import function
+from .._frontend.values import as_operand
 from ._special import apply
 
 _NORM = "scipy.stats.norm"

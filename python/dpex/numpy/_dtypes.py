@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, numba_rules, views
-from ..frontend.arrays import Array
-from ..frontend.checks import check, errors_at_run_time, refuse
-from ..frontend.iteration import Items
-from ..frontend.lists import collect
-from ..frontend.operators import get_item
-from ..frontend.scalars import DType, as_python, cast, construct, is_number, narrowed, python_type
-from ..frontend.statements import NoEffect
-from ..frontend.table import attribute, attributes, function, method
-from ..frontend.values import (
+from .._frontend import integers, maps, numba_rules, views
+from .._frontend.arrays import Array
+from .._frontend.checks import check, errors_at_run_time, refuse
+from .._frontend.iteration import Items
+from .._frontend.lists import collect
+from .._frontend.operators import get_item
+from .._frontend.scalars import DType, as_python, cast, construct, is_number, narrowed, python_type
+from .._frontend.statements import NoEffect
+from .._frontend.table import attribute, attributes, function, method
+from .._frontend.values import (
     as_array,
     as_dtype,
     as_index,

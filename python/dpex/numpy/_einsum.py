@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps
-from ..frontend.arrays import Array
-from ..frontend.broadcasting import broadcast_shapes
-from ..frontend.checks import check, fail
-from ..frontend.integers import Int
-from ..frontend.scalars import promote
-from ..frontend.table import function
-from ..frontend.values import as_dtype, static
+from .._frontend import integers, maps
+from .._frontend.arrays import Array
+from .._frontend.broadcasting import broadcast_shapes
+from .._frontend.checks import check, fail
+from .._frontend.integers import Int
+from .._frontend.scalars import promote
+from .._frontend.table import function
+from .._frontend.values import as_dtype, static
 from ._arguments import deliver
 from ._contraction import Factor, Labels, contract
 from ._products import array_of

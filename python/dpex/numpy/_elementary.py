@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import INT64, DType, Scalar, cast, libm, reinterpret, select
-from ..frontend.ufuncs import loop
+from .._frontend.scalars import INT64, DType, Scalar, cast, libm, reinterpret, select
+from .._frontend.ufuncs import loop
 
 _ufunc: np.ufunc
 for _ufunc in (

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, selections
-from ..frontend.arrays import Array
-from ..frontend.checks import check, fail, refuse
-from ..frontend.maps import assign, elementwise
-from ..frontend.scalars import (
+from .._frontend import integers, selections
+from .._frontend.arrays import Array
+from .._frontend.checks import check, fail, refuse
+from .._frontend.maps import assign, elementwise
+from .._frontend.scalars import (
     Scalar,
     as_python,
     cast,
@@ -19,9 +19,9 @@ from ..frontend.scalars import (
     result_type,
     select,
 )
-from ..frontend.table import function, functions, method
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_index, as_operand, definite, static, truth
+from .._frontend.table import function, functions, method
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import as_array, as_index, as_operand, definite, static, truth
 from ._arguments import as_strong
 from ._complex import pair
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ..frontend import integers, maps
-from ..frontend.arrays import Array, Point, Shape, allocate
-from ..frontend.builder import IN_MAP, Bit, active, recall
-from ..frontend.checks import check
-from ..frontend.control import branch, loop
-from ..frontend.integers import Int
-from ..frontend.scalars import (
+from .._frontend import integers, maps
+from .._frontend.arrays import Array, Point, Shape, allocate
+from .._frontend.builder import IN_MAP, Bit, active, recall
+from .._frontend.checks import check
+from .._frontend.control import branch, loop
+from .._frontend.integers import Int
+from .._frontend.scalars import (
     BOOL,
     DType,
     Scalar,

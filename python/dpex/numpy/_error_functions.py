@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import Scalar, select
+from .._frontend.scalars import Scalar, select
 from ._coefficients import ERFCX, ERFINV_FAR, ERFINV_NEAR
 from ._series import either, fma
 

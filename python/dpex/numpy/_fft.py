@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import fourier, integers, maps, views
-from ..frontend.arrays import Array, Order, allocate
-from ..frontend.broadcasting import require_broadcast
-from ..frontend.checks import check, errors_at_run_time, fail
-from ..frontend.fourier import Kind
-from ..frontend.integers import Int, at_most, equal, maximum
-from ..frontend.scalars import (
+from .._frontend import fourier, integers, maps, views
+from .._frontend.arrays import Array, Order, allocate
+from .._frontend.broadcasting import require_broadcast
+from .._frontend.checks import check, errors_at_run_time, fail
+from .._frontend.fourier import Kind
+from .._frontend.integers import Int, at_most, equal, maximum
+from .._frontend.scalars import (
     COMPLEX64,
     FLOAT32,
     DType,
@@ -21,8 +21,8 @@ from ..frontend.scalars import (
     default_float,
     part_dtype,
 )
-from ..frontend.table import function
-from ..frontend.values import as_axis, as_index, as_indices, as_order, definite, static, type_name
+from .._frontend.table import function
+from .._frontend.values import as_axis, as_index, as_indices, as_order, definite, static, type_name
 from ._arguments import replaced
 from ._products import array_of, conjugated
 

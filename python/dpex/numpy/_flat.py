@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, Point, c_order
-from ..frontend.checks import check, refuse
-from ..frontend.control import branch
-from ..frontend.iteration import ItemIterator, Items
-from ..frontend.maps import assign, copy, for_each, generate
-from ..frontend.scalars import INT64, cast, is_number
-from ..frontend.scans import known_index, unravel
-from ..frontend.table import attribute, function, functions, setter
-from ..frontend.values import (
+from .._frontend import integers, views
+from .._frontend.arrays import Array, Point, c_order
+from .._frontend.checks import check, refuse
+from .._frontend.control import branch
+from .._frontend.iteration import ItemIterator, Items
+from .._frontend.maps import assign, copy, for_each, generate
+from .._frontend.scalars import INT64, cast, is_number
+from .._frontend.scans import known_index, unravel
+from .._frontend.table import attribute, function, functions, setter
+from .._frontend.values import (
     ArrayProxy,
     as_array,
     as_element,

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.arrays import Array
-from ..frontend.checks import check, refuse
-from ..frontend.integers import Int, at_most, less, maximum, minimum
-from ..frontend.maps import copy, generate
-from ..frontend.operators import operate
-from ..frontend.scalars import INT64, cast, is_number
-from ..frontend.stockham import iterate
-from ..frontend.table import function
-from ..frontend.values import (
+from .._frontend import integers
+from .._frontend.arrays import Array
+from .._frontend.checks import check, refuse
+from .._frontend.integers import Int, at_most, less, maximum, minimum
+from .._frontend.maps import copy, generate
+from .._frontend.operators import operate
+from .._frontend.scalars import INT64, cast, is_number
+from .._frontend.stockham import iterate
+from .._frontend.table import function
+from .._frontend.values import (
     as_dtype,
     as_index,
     as_indices,

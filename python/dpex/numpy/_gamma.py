@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import FLOAT32, Scalar, cast, libm, select
+from .._frontend.scalars import FLOAT32, Scalar, cast, libm, select
 from ._series import either, polynomial
 
 # Stirling's series: the Bernoulli number B(2k) over 2k (2k - 1).

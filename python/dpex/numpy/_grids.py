@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, allocate, c_order
-from ..frontend.checks import check, refuse, refuse_unless
-from ..frontend.integers import Int
-from ..frontend.maps import assign, element_at, elementwise, generate, shape_of
-from ..frontend.operators import operate
-from ..frontend.scalars import (
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, allocate, c_order
+from .._frontend.checks import check, refuse, refuse_unless
+from .._frontend.integers import Int
+from .._frontend.maps import assign, element_at, elementwise, generate, shape_of
+from .._frontend.operators import operate
+from .._frontend.scalars import (
     FLOAT32,
     FLOAT64,
     DType,
@@ -29,9 +29,9 @@ from ..frontend.scalars import (
     spares_float64,
     to_int,
 )
-from ..frontend.table import function, functions
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import (
+from .._frontend.table import function, functions
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import (
     as_array,
     as_dtype,
     as_index,

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, sorting, table, views
-from ..frontend.arrays import Array, Point, c_order, dense_strides
-from ..frontend.builder import Bit, all_of, negate
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.counting import tally
-from ..frontend.integers import Int
-from ..frontend.iteration import Range
-from ..frontend.lists import tracked
-from ..frontend.operators import operate
-from ..frontend.remainders import is_remainder_by
-from ..frontend.scalars import (
+from .._frontend import integers, maps, sorting, table, views
+from .._frontend.arrays import Array, Point, c_order, dense_strides
+from .._frontend.builder import Bit, all_of, negate
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.counting import tally
+from .._frontend.integers import Int
+from .._frontend.iteration import Range
+from .._frontend.lists import tracked
+from .._frontend.operators import operate
+from .._frontend.remainders import is_remainder_by
+from .._frontend.scalars import (
     BOOL,
     FLOAT16,
     INT64,
@@ -35,8 +35,8 @@ from ..frontend.scalars import (
     to_int,
     working_float,
 )
-from ..frontend.table import function
-from ..frontend.values import as_array, as_index, as_number, definite, is_index
+from .._frontend.table import function
+from .._frontend.values import as_array, as_index, as_number, definite, is_index
 from ._arguments import as_flag, same_shape
 from ._reductions import inexact, reduce_with
 from ._reshaping import flat_for_reading

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import maps, selections
-from ..frontend.arrays import Array, Point, order_like
-from ..frontend.broadcasting import require_broadcast
-from ..frontend.checks import fail, refuse
-from ..frontend.integers import Int, product
-from ..frontend.scalars import Number, Scalar, cast, is_number, python_type
-from ..frontend.scans import flat_element, known_index, unravel
-from ..frontend.scatter import scatter
-from ..frontend.subscripts import Picks, Subscript, read_index
-from ..frontend.table import function, ufunc_method
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_element, definite
+from .._frontend import maps, selections
+from .._frontend.arrays import Array, Point, order_like
+from .._frontend.broadcasting import require_broadcast
+from .._frontend.checks import fail, refuse
+from .._frontend.integers import Int, product
+from .._frontend.scalars import Number, Scalar, cast, is_number, python_type
+from .._frontend.scans import flat_element, known_index, unravel
+from .._frontend.scatter import scatter
+from .._frontend.subscripts import Picks, Subscript, read_index
+from .._frontend.table import function, ufunc_method
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import as_array, as_element, definite
 
 _MISMATCH = (
     "shape mismatch: value array of shape {} could not be broadcast to indexing result of shape {}"

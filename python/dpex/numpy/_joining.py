@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, limits, sorting, views
-from ..frontend.arrays import Array, Point, allocate, order_like
-from ..frontend.builder import all_of, any_of, require_within
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.integers import Int
-from ..frontend.iteration import Generator, ItemIterator, unpack
-from ..frontend.lists import tracked
-from ..frontend.maps import assign, copy, for_each, generate
-from ..frontend.operators import get_item, set_item
-from ..frontend.scalars import (
+from .._frontend import integers, limits, sorting, views
+from .._frontend.arrays import Array, Point, allocate, order_like
+from .._frontend.builder import all_of, any_of, require_within
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.integers import Int
+from .._frontend.iteration import Generator, ItemIterator, unpack
+from .._frontend.lists import tracked
+from .._frontend.maps import assign, copy, for_each, generate
+from .._frontend.operators import get_item, set_item
+from .._frontend.scalars import (
     BOOL,
     INT64,
     cast,
@@ -27,9 +27,9 @@ from ..frontend.scalars import (
     result_type,
     to_int,
 )
-from ..frontend.sizes import total_of
-from ..frontend.table import function
-from ..frontend.values import (
+from .._frontend.sizes import total_of
+from .._frontend.table import function
+from .._frontend.values import (
     as_array,
     as_axis,
     as_dtype,

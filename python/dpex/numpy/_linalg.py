@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError, _linalg
 
-from ..frontend import float64, integers, maps, views
-from ..frontend.arrays import Array, Shape, allocate
-from ..frontend.broadcasting import broadcast_shapes
-from ..frontend.builder import all_of
-from ..frontend.checks import check, refuse, refuse_unless
-from ..frontend.control import branch, loop_while
-from ..frontend.integers import Int, equal, less
-from ..frontend.routines import call_routine
-from ..frontend.scalars import (
+from .._frontend import float64, integers, maps, views
+from .._frontend.arrays import Array, Shape, allocate
+from .._frontend.broadcasting import broadcast_shapes
+from .._frontend.builder import all_of
+from .._frontend.checks import check, refuse, refuse_unless
+from .._frontend.control import branch, loop_while
+from .._frontend.integers import Int, equal, less
+from .._frontend.routines import call_routine
+from .._frontend.scalars import (
     COMPLEX64,
     FLOAT64,
     INT32,
@@ -28,8 +28,8 @@ from ..frontend.scalars import (
     select,
     working_float,
 )
-from ..frontend.table import function
-from ..frontend.values import as_index, as_number, as_operand, static
+from .._frontend.table import function
+from .._frontend.values import as_index, as_number, as_operand, static
 from . import _elimination
 from ._contraction import Factor, in_dtype
 from ._products import array_of, conjugated, matmul

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.scalars import (
+from .._frontend.scalars import (
     BOOL,
     UINT64,
     Scalar,
@@ -16,7 +16,7 @@ from ..frontend.scalars import (
     reinterpret,
     select,
 )
-from ..frontend.ufuncs import loop
+from .._frontend.ufuncs import loop
 
 
 def _comparison(ufunc: np.ufunc, relation: str) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._eager.inspection import assert_same_device, get_array_module
-from ..frontend.checks import errors_at_run_time
-from ..frontend.table import function, method
-from ..frontend.values import static
+from .._frontend.checks import errors_at_run_time
+from .._frontend.table import function, method
+from .._frontend.values import static
 
 # A call has one device, and all modules that mirror NumPy are NumPy there.
 function(get_array_module)(lambda *_: np)

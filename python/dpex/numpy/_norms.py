@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import maps, table, views
-from ..frontend.arrays import Array
-from ..frontend.checks import fail
-from ..frontend.control import branch
-from ..frontend.operators import operate
-from ..frontend.scalars import cast, default_float, part_dtype
-from ..frontend.table import function
-from ..frontend.values import as_array, as_axes, as_number, definite, static, truth
+from .._frontend import maps, table, views
+from .._frontend.arrays import Array
+from .._frontend.checks import fail
+from .._frontend.control import branch
+from .._frontend.operators import operate
+from .._frontend.scalars import cast, default_float, part_dtype
+from .._frontend.table import function
+from .._frontend.values import as_array, as_axes, as_number, definite, static, truth
 from ._arguments import as_flag
 from ._reductions import reduce_with
 from ._statistics import squared_magnitude

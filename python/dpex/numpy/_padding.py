@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, Point, allocate, c_order
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.integers import Int
-from ..frontend.iteration import unpack
-from ..frontend.maps import assign, generate
-from ..frontend.scalars import INT64, cast, dtype_of, spares_float64, to_int
-from ..frontend.sizes import require_countable, total_of
-from ..frontend.table import function, functions
-from ..frontend.values import (
+from .._frontend import integers, views
+from .._frontend.arrays import Array, Point, allocate, c_order
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.integers import Int
+from .._frontend.iteration import unpack
+from .._frontend.maps import assign, generate
+from .._frontend.scalars import INT64, cast, dtype_of, spares_float64, to_int
+from .._frontend.sizes import require_countable, total_of
+from .._frontend.table import function, functions
+from .._frontend.values import (
     as_array,
     as_element,
     as_index,

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point, allocate
-from ..frontend.checks import check, refuse, refuse_unless
-from ..frontend.control import branch, loop
-from ..frontend.scalars import FLOAT64, INT64, Scalar, cast, default_float, promote, result_type
-from ..frontend.table import function, functions
-from ..frontend.values import as_array, as_index, as_shape, static
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point, allocate
+from .._frontend.checks import check, refuse, refuse_unless
+from .._frontend.control import branch, loop
+from .._frontend.scalars import FLOAT64, INT64, Scalar, cast, default_float, promote, result_type
+from .._frontend.table import function, functions
+from .._frontend.values import as_array, as_index, as_shape, static
 from ._arguments import as_flag, as_strong
 from ._axes import expand_dims, with_rank
 from ._joining import concatenate

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, selections, views
-from ..frontend.arrays import Array, Point, Shape, allocate
-from ..frontend.builder import Bit, all_of
-from ..frontend.checks import check, fail
-from ..frontend.integers import Int
-from ..frontend.iteration import items_of
-from ..frontend.scalars import INT64, Scalar, boolean, cast, to_int
-from ..frontend.scans import unravel
-from ..frontend.subscripts import as_indices, true_indices
-from ..frontend.table import function, method
-from ..frontend.values import as_array, as_index, as_order, as_shape
+from .._frontend import integers, maps, selections, views
+from .._frontend.arrays import Array, Point, Shape, allocate
+from .._frontend.builder import Bit, all_of
+from .._frontend.checks import check, fail
+from .._frontend.integers import Int
+from .._frontend.iteration import items_of
+from .._frontend.scalars import INT64, Scalar, boolean, cast, to_int
+from .._frontend.scans import unravel
+from .._frontend.subscripts import as_indices, true_indices
+from .._frontend.table import function, method
+from .._frontend.values import as_array, as_index, as_order, as_shape
 from ._reshaping import flat_for_reading
 from ._taking import as_flags, as_mode, confined
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, table, views
-from ..frontend.arrays import Array, Point, Shape, allocate, c_order, dense_strides
-from ..frontend.broadcasting import broadcast_shapes
-from ..frontend.builder import all_of, any_of
-from ..frontend.checks import Field, check, errors_at_run_time, fail, refuse, refuse_unless
-from ..frontend.integers import Int, equal
-from ..frontend.scalars import INT64, UINT64, DType, cast, promote
-from ..frontend.table import function, method
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_axes, as_dtype, as_index, definite, static
+from .._frontend import integers, maps, table, views
+from .._frontend.arrays import Array, Point, Shape, allocate, c_order, dense_strides
+from .._frontend.broadcasting import broadcast_shapes
+from .._frontend.builder import all_of, any_of
+from .._frontend.checks import Field, check, errors_at_run_time, fail, refuse, refuse_unless
+from .._frontend.integers import Int, equal
+from .._frontend.scalars import INT64, UINT64, DType, cast, promote
+from .._frontend.table import function, method
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import as_array, as_axes, as_dtype, as_index, definite, static
 from ._arguments import deliver
 from ._contraction import Factor, contract
 

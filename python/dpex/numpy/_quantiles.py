@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, sorting, views
-from ..frontend.arrays import Array, Point, Shape
-from ..frontend.checks import check, fail, refuse_unless
-from ..frontend.control import branch
-from ..frontend.integers import Int
-from ..frontend.scalars import (
+from .._frontend import integers, maps, sorting, views
+from .._frontend.arrays import Array, Point, Shape
+from .._frontend.checks import check, fail, refuse_unless
+from .._frontend.control import branch
+from .._frontend.integers import Int
+from .._frontend.scalars import (
     FLOAT32,
     INT64,
     DType,
@@ -24,8 +24,8 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
-from ..frontend.table import function
-from ..frontend.values import as_array, as_axes, as_number, definite, static
+from .._frontend.table import function
+from .._frontend.values import as_array, as_axes, as_number, definite, static
 from ._arguments import as_flag, deliver
 from ._reductions import count_along, inexact, reduce_with
 from ._sorting import merge_axes

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, selections, views
-from ..frontend.arrays import Array, Point, c_order, dense_strides
-from ..frontend.broadcasting import require_broadcast
-from ..frontend.checks import check, errors_at_run_time, fail, refuse
-from ..frontend.control import branch, loop
-from ..frontend.integers import Int
-from ..frontend.scalars import (
+from .._frontend import integers, maps, selections, views
+from .._frontend.arrays import Array, Point, c_order, dense_strides
+from .._frontend.broadcasting import require_broadcast
+from .._frontend.checks import check, errors_at_run_time, fail, refuse
+from .._frontend.control import branch, loop
+from .._frontend.integers import Int
+from .._frontend.scalars import (
     BOOL,
     INT64,
     DType,
@@ -25,9 +25,9 @@ from ..frontend.scalars import (
     nonzero,
     select,
 )
-from ..frontend.table import function, method, ufunc_method
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import (
+from .._frontend.table import function, method, ufunc_method
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import (
     as_array,
     as_axes,
     as_axis,

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Order, Shape, c_order, dense_strides, order_like
-from ..frontend.builder import Bit, all_of, any_of, negate
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.control import branch
-from ..frontend.integers import Int, equal, product, select, unequal
-from ..frontend.layouts import note_shown, view_or_copy
-from ..frontend.scalars import DType, part_dtype, reinterpret
-from ..frontend.sizes import is_countable, is_worth_checking
-from ..frontend.table import function, method, setter
-from ..frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, as_size, static
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Order, Shape, c_order, dense_strides, order_like
+from .._frontend.builder import Bit, all_of, any_of, negate
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.control import branch
+from .._frontend.integers import Int, equal, product, select, unequal
+from .._frontend.layouts import note_shown, view_or_copy
+from .._frontend.scalars import DType, part_dtype, reinterpret
+from .._frontend.sizes import is_countable, is_worth_checking
+from .._frontend.table import function, method, setter
+from .._frontend.values import as_array, as_dtype, as_indices, as_order, as_shape, as_size, static
 
 
 def _new_shape(old: Shape, requested: Any) -> Shape:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.arrays import Array, c_order
-from ..frontend.builder import all_of
-from ..frontend.checks import check, fail
-from ..frontend.fourier import Kind
-from ..frontend.integers import Int, at_most, equal, less
-from ..frontend.scalars import FLOAT32, dtype_of, is_number
-from ..frontend.table import function
-from ..frontend.values import as_index, as_indices, definite, is_index, static
+from .._frontend import integers
+from .._frontend.arrays import Array, c_order
+from .._frontend.builder import all_of
+from .._frontend.checks import check, fail
+from .._frontend.fourier import Kind
+from .._frontend.integers import Int, at_most, equal, less
+from .._frontend.scalars import FLOAT32, dtype_of, is_number
+from .._frontend.table import function
+from .._frontend.values import as_index, as_indices, definite, is_index, static
 from ._fft import as_norm, real_dtype, scale_for, size_along, transformed
 from ._products import array_of, conjugated
 

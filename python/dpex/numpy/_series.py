@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.control import branch
-from ..frontend.scalars import DType, Scalar, cast, libm, nonzero
+from .._frontend.control import branch
+from .._frontend.scalars import DType, Scalar, cast, libm, nonzero
 
 
 def fma(x: Scalar, y: Any, z: Any) -> Scalar:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, scans, sorting, views
-from ..frontend.arrays import Array, Point, allocate, c_order, dense_strides
-from ..frontend.builder import Bit, all_of, any_of, negate
-from ..frontend.control import branch, loop
-from ..frontend.integers import Int
-from ..frontend.scalars import (
+from .._frontend import integers, maps, scans, sorting, views
+from .._frontend.arrays import Array, Point, allocate, c_order, dense_strides
+from .._frontend.builder import Bit, all_of, any_of, negate
+from .._frontend.control import branch, loop
+from .._frontend.integers import Int
+from .._frontend.scalars import (
     BOOL,
     INT64,
     UINT64,
@@ -22,8 +22,8 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
-from ..frontend.table import function
-from ..frontend.values import as_array, as_axis, definite
+from .._frontend.table import function
+from .._frontend.values import as_array, as_axis, definite
 from ._arguments import as_flag
 from ._joining import concatenate
 from ._reshaping import flat_for_reading

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, views
-from ..frontend.arrays import Array, allocate, order_like
-from ..frontend.checks import fail
-from ..frontend.integers import Int
-from ..frontend.layouts import note_shown
-from ..frontend.maps import assign, shape_of
-from ..frontend.operators import set_item
-from ..frontend.scalars import as_python, cast, dtype_of, part_dtype, python_type
-from ..frontend.table import attribute, function, setter
-from ..frontend.values import as_array, as_axes, as_operand
+from .._frontend import integers, views
+from .._frontend.arrays import Array, allocate, order_like
+from .._frontend.checks import fail
+from .._frontend.integers import Int
+from .._frontend.layouts import note_shown
+from .._frontend.maps import assign, shape_of
+from .._frontend.operators import set_item
+from .._frontend.scalars import as_python, cast, dtype_of, part_dtype, python_type
+from .._frontend.table import attribute, function, setter
+from .._frontend.values import as_array, as_axes, as_operand
 
 
 @function(np.shape)

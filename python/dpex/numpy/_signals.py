@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, sorting, views
-from ..frontend.arrays import Array, Point, allocate
-from ..frontend.builder import Bit, any_of
-from ..frontend.checks import check, fail, refuse
-from ..frontend.control import branch
-from ..frontend.integers import Int, maximum, minimum
-from ..frontend.scalars import (
+from .._frontend import integers, maps, sorting, views
+from .._frontend.arrays import Array, Point, allocate
+from .._frontend.builder import Bit, any_of
+from .._frontend.checks import check, fail, refuse
+from .._frontend.control import branch
+from .._frontend.integers import Int, maximum, minimum
+from .._frontend.scalars import (
     INT64,
     DType,
     Number,
@@ -25,8 +25,8 @@ from ..frontend.scalars import (
     select,
     to_int,
 )
-from ..frontend.table import function
-from ..frontend.values import as_array, as_number, definite, static
+from .._frontend.table import function
+from .._frontend.values import as_array, as_number, definite, static
 from ._complex import pair
 from ._reshaping import flat_for_reading
 from ._sorting import as_vector

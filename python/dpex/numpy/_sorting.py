@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, sorting, views
-from ..frontend.arrays import Array, Point, c_order, dense_strides, order_like
-from ..frontend.builder import all_of, any_of
-from ..frontend.checks import check, errors_at_run_time, fail, refuse
-from ..frontend.control import loop
-from ..frontend.integers import Int
-from ..frontend.scalars import (
+from .._frontend import integers, maps, sorting, views
+from .._frontend.arrays import Array, Point, c_order, dense_strides, order_like
+from .._frontend.builder import all_of, any_of
+from .._frontend.checks import check, errors_at_run_time, fail, refuse
+from .._frontend.control import loop
+from .._frontend.integers import Int
+from .._frontend.scalars import (
     BOOL,
     COMPLEX64,
     COMPLEX128,
@@ -27,8 +27,8 @@ from ..frontend.scalars import (
     spares_float64,
     to_int,
 )
-from ..frontend.table import function, method
-from ..frontend.values import as_array, as_axis, as_index, definite, static
+from .._frontend.table import function, method
+from .._frontend.values import as_array, as_axis, as_index, definite, static
 from ._arguments import as_flag, same_shape
 from ._reductions import count_along
 from ._reshaping import flat_for_reading

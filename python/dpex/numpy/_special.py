@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.checks import errors_at_run_time, refuse
-from ..frontend.maps import elementwise
-from ..frontend.scalars import (
+from .._frontend import integers
+from .._frontend.checks import errors_at_run_time, refuse
+from .._frontend.maps import elementwise
+from .._frontend.scalars import (
     Scalar,
     cast,
     dtype_of,
@@ -21,9 +21,9 @@ from ..frontend.scalars import (
     select,
     working_float,
 )
-from ..frontend.table import function, functions
-from ..frontend.ufuncs import call_ufunc
-from ..frontend.values import as_array, as_operand
+from .._frontend.table import function, functions
+from .._frontend.ufuncs import call_ufunc
+from .._frontend.values import as_array, as_operand
 from . import _bessel, _error_functions, _gamma
 from ._arguments import as_flag
 from ._axes import with_rank

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, selections, views
-from ..frontend.arrays import Array, Point
-from ..frontend.builder import negate
-from ..frontend.checks import check, fail, refuse, refuse_unless
-from ..frontend.scalars import (
+from .._frontend import integers, maps, selections, views
+from .._frontend.arrays import Array, Point
+from .._frontend.builder import negate
+from .._frontend.checks import check, fail, refuse, refuse_unless
+from .._frontend.scalars import (
     FLOAT16,
     FLOAT32,
     INT64,
@@ -25,8 +25,8 @@ from ..frontend.scalars import (
     result_type,
     select,
 )
-from ..frontend.table import function, method
-from ..frontend.values import as_array, as_axes, as_number, as_operand, definite
+from .._frontend.table import function, method
+from .._frontend.values import as_array, as_axes, as_number, as_operand, definite
 from ._arguments import as_flag, as_output, deliver, same_shape
 from ._reductions import as_mask, count_along, inexact, reduce_with, reduction_dtype, require_within
 

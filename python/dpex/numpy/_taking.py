@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, selections, views
-from ..frontend.arrays import Array, Point, c_order
-from ..frontend.broadcasting import broadcast_point, broadcast_shapes
-from ..frontend.builder import all_of, any_of
-from ..frontend.checks import check, fail, refuse
-from ..frontend.integers import Int
-from ..frontend.iteration import items_of
-from ..frontend.scalars import BOOL, INT64, Scalar, cast, dtype_of, result_type, select, to_int
-from ..frontend.scans import flat_element, known_index
-from ..frontend.scatter import scatter
-from ..frontend.subscripts import as_indices, checked, true_indices
-from ..frontend.table import function, method
-from ..frontend.values import as_array, as_operand, static, type_name
+from .._frontend import integers, maps, selections, views
+from .._frontend.arrays import Array, Point, c_order
+from .._frontend.broadcasting import broadcast_point, broadcast_shapes
+from .._frontend.builder import all_of, any_of
+from .._frontend.checks import check, fail, refuse
+from .._frontend.integers import Int
+from .._frontend.iteration import items_of
+from .._frontend.scalars import BOOL, INT64, Scalar, cast, dtype_of, result_type, select, to_int
+from .._frontend.scans import flat_element, known_index
+from .._frontend.scatter import scatter
+from .._frontend.subscripts import as_indices, checked, true_indices
+from .._frontend.table import function, method
+from .._frontend.values import as_array, as_operand, static, type_name
 from ._arguments import along_or_flat, same_shape
 from ._indexing import get_item, set_item
 from ._reshaping import flat_for_reading

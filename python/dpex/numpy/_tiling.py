@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, sizes, views
-from ..frontend.arrays import Array, Point, order_like
-from ..frontend.checks import check
-from ..frontend.integers import Int, less, select
-from ..frontend.maps import generate
-from ..frontend.scalars import FLOAT32, INT64, cast, nonzero, to_int
-from ..frontend.table import function, functions, method
-from ..frontend.values import (
+from .._frontend import integers, sizes, views
+from .._frontend.arrays import Array, Point, order_like
+from .._frontend.checks import check
+from .._frontend.integers import Int, less, select
+from .._frontend.maps import generate
+from .._frontend.scalars import FLOAT32, INT64, cast, nonzero, to_int
+from .._frontend.table import function, functions, method
+from .._frontend.values import (
     as_array,
     as_axis,
     as_indices,

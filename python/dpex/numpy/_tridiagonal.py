@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers, maps, views
-from ..frontend.arrays import Array, Point
-from ..frontend.builder import all_of
-from ..frontend.checks import check, refuse, refuse_unless
-from ..frontend.control import branch, loop_while, repeat
-from ..frontend.integers import Int, equal, less
-from ..frontend.scalars import FLOAT64, cast, nonzero, result_type, select
-from ..frontend.table import function, functions
-from ..frontend.values import as_array, static
+from .._frontend import integers, maps, views
+from .._frontend.arrays import Array, Point
+from .._frontend.builder import all_of
+from .._frontend.checks import check, refuse, refuse_unless
+from .._frontend.control import branch, loop_while, repeat
+from .._frontend.integers import Int, equal, less
+from .._frontend.scalars import FLOAT64, cast, nonzero, result_type, select
+from .._frontend.table import function, functions
+from .._frontend.values import as_array, static
 from ._arguments import as_flag
 from ._axes import expand_dims
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend import integers
-from ..frontend.checks import check, refuse
-from ..frontend.control import loop_while
-from ..frontend.maps import elementwise, generate
-from ..frontend.scalars import (
+from .._frontend import integers
+from .._frontend.checks import check, refuse
+from .._frontend.control import loop_while
+from .._frontend.maps import elementwise, generate
+from .._frontend.scalars import (
     Scalar,
     cast,
     default_float,
@@ -18,8 +18,8 @@ from ..frontend.scalars import (
     select,
     working_float,
 )
-from ..frontend.table import function
-from ..frontend.values import as_array, as_index, as_number
+from .._frontend.table import function
+from .._frontend.values import as_array, as_index, as_number
 
 
 def _window(length: Any, height: Callable[[Any], Any]) -> Any:

@@ -210,7 +210,7 @@ def test_our_own_build_counts(project, installed):
     assert project.run()["compiled"]
     assert not project.run()["compiled"]
 
-    with (installed / "frontend" / "table.py").open("a") as table:
+    with (installed / "_frontend" / "table.py").open("a") as table:
         table.write("\nfind = lambda x, find=find: find(np.negative if x is np.sin else x)\n")
     assert (first["value"], project.run()["value"]) == (pytest.approx(0.841471), -1)
 

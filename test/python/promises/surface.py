@@ -70,8 +70,7 @@ def _module(name, titles):
         if name != "dpex.numpy" or member not in np.__all__:
             yield from _describe(f"{name}.{member}", getattr(module, member), titles)
     for child in children:
-        if child != "frontend":
-            yield from _module(f"{name}.{child}", titles)
+        yield from _module(f"{name}.{child}", titles)
 
 
 def _results():

@@ -13,7 +13,7 @@ import numpy as np
 
 import dpex
 from dpex import _jit, _overloads, _runtime
-from dpex.frontend.results import scalar_on_device
+from dpex._frontend.results import scalar_on_device
 
 _ALIGNMENT = 16
 _BYTE = np.dtype(np.uint8)

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend.arrays import Array, Point
-from ...frontend.attributes import Method
-from ...frontend.builder import emit, negate
-from ...frontend.checks import errors_at_run_time, refuse
-from ...frontend.control import branch
-from ...frontend.ir import origins
-from ...frontend.operators import get_item, set_item
-from ...frontend.scalars import (
+from ..._frontend.arrays import Array, Point
+from ..._frontend.attributes import Method
+from ..._frontend.builder import emit, negate
+from ..._frontend.checks import errors_at_run_time, refuse
+from ..._frontend.control import branch
+from ..._frontend.ir import origins
+from ..._frontend.operators import get_item, set_item
+from ..._frontend.scalars import (
     Number,
     Scalar,
     boolean,
@@ -28,9 +28,9 @@ from ...frontend.scalars import (
     reinterpret,
     select,
 )
-from ...frontend.table import Entry
-from ...frontend.values import Traced, as_index, describe, static
-from ...frontend.views import position
+from ..._frontend.table import Entry
+from ..._frontend.values import Traced, as_index, describe, static
+from ..._frontend.views import position
 from .. import _implicit
 from .._atomics import AtomicRef, atomic_fence
 from .._enums import AddressSpace, MemoryOrder, MemoryScope

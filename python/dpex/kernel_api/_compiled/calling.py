@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ...frontend.frames import Frame
-from ...frontend.table import Entry
-from ...frontend.values import definite
+from ..._frontend.frames import Frame
+from ..._frontend.table import Entry
+from ..._frontend.values import definite
 
 type Intrinsic = Callable[[Sequence[Any], Mapping[str, Any], Frame], Any]
 """Traces a call, given its arguments, its keywords and the caller."""

@@ -9,15 +9,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from ...frontend import integers, maps
-from ...frontend.arrays import Array, Point
-from ...frontend.builder import IN_MAP, active, all_of, emit, inside, terminate
-from ...frontend.checks import check, errors_at_run_time, fail, refuse
-from ...frontend.control import branch, loop
-from ...frontend.integers import Int
-from ...frontend.ir import Block, types_of
-from ...frontend.scalars import Number, Scalar, as_python, cast, dtype_of, is_number, python_type
-from ...frontend.values import as_index, static, type_name
+from ..._frontend import integers, maps
+from ..._frontend.arrays import Array, Point
+from ..._frontend.builder import IN_MAP, active, all_of, emit, inside, terminate
+from ..._frontend.checks import check, errors_at_run_time, fail, refuse
+from ..._frontend.control import branch, loop
+from ..._frontend.integers import Int
+from ..._frontend.ir import Block, types_of
+from ..._frontend.scalars import Number, Scalar, as_python, cast, dtype_of, is_number, python_type
+from ..._frontend.values import as_index, static, type_name
 from .. import _collectives, _implicit
 from .._enums import MemoryScope
 from .._items import SUB_GROUP_SIZE, Group, SubGroup

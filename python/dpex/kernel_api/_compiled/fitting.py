@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ... import _signatures, _types
+from ..._frontend.arrays import Array, c_order
+from ..._frontend.checks import fail, refuse
+from ..._frontend.scalars import as_python, construct, dtype_of, is_number, python_type
+from ..._frontend.values import class_of, definite, describe
 from ...core.exceptions import MissingSpecializationError
-from ...frontend.arrays import Array, c_order
-from ...frontend.checks import fail, refuse
-from ...frontend.scalars import as_python, construct, dtype_of, is_number, python_type
-from ...frontend.values import class_of, definite, describe
 from .._items import Item, NdItem
 from .._memory import LocalAccessor
 from .arguments import LocalRequest

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ... import _tracer_import
 
 if TYPE_CHECKING:
-    from ...frontend.captures import Inputs
+    from ..._frontend.captures import Inputs
     from .decorators import Kernel
 
 
@@ -52,7 +52,7 @@ def launch_function(kernel: Kernel, form: Form) -> FunctionType:
     Its parameters are the global sizes, then any local sizes, then the kernel's own after the item.
     """
     _tracer_import.finish()
-    from ...frontend.trace import StandIn
+    from ..._frontend.trace import StandIn
 
     function = kernel.py_func
     code = function.__code__

@@ -12,18 +12,18 @@ from ..._errors import (
     UnsupportedGroupWorkItemSizeError,
     UnsupportedKernelArgumentError,
 )
+from ..._frontend import calls, integers
+from ..._frontend.arrays import Array, Shape
+from ..._frontend.builder import IN_MAP, active, checking, inside, recall
+from ..._frontend.captures import Inputs
+from ..._frontend.checks import PathEnded, Raised, check, errors_at_run_time, fail, refuse
+from ..._frontend.frames import Frame
+from ..._frontend.integers import Int
+from ..._frontend.ir import Block, Value, walk
+from ..._frontend.joins import is_visible
+from ..._frontend.maps import close_map, open_map
+from ..._frontend.values import definite, describe, type_name
 from ..._types import ItemType, NdItemType, Type
-from ...frontend import calls, integers
-from ...frontend.arrays import Array, Shape
-from ...frontend.builder import IN_MAP, active, checking, inside, recall
-from ...frontend.captures import Inputs
-from ...frontend.checks import PathEnded, Raised, check, errors_at_run_time, fail, refuse
-from ...frontend.frames import Frame
-from ...frontend.integers import Int
-from ...frontend.ir import Block, Value, walk
-from ...frontend.joins import is_visible
-from ...frontend.maps import close_map, open_map
-from ...frontend.values import definite, describe, type_name
 from .._items import NdItem
 from .._ranges import NdRange, Range
 from .._tuning.tuned import TunedKernel

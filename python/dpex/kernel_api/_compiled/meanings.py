@@ -6,14 +6,14 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...frontend import calls
-from ...frontend.attributes import Method
-from ...frontend.builder import active, checking
-from ...frontend.checks import fail, refuse
-from ...frontend.frames import Frame
-from ...frontend.iteration import unpack
-from ...frontend.table import Entry
-from ...frontend.values import definite, type_name
+from ..._frontend import calls
+from ..._frontend.attributes import Method
+from ..._frontend.builder import active, checking
+from ..._frontend.checks import fail, refuse
+from ..._frontend.frames import Frame
+from ..._frontend.iteration import unpack
+from ..._frontend.table import Entry
+from ..._frontend.values import definite, type_name
 from . import atomics, collectives  # noqa: F401 (they fill the table)
 from .calling import Intrinsic, intrinsics, readers
 from .decorators import DeviceFunction, Kernel

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...frontend import integers, maps
-from ...frontend.arrays import Array, Shape, allocate
-from ...frontend.builder import inside
-from ...frontend.checks import check, errors_at_run_time, refuse
-from ...frontend.control import branch
-from ...frontend.groups import allocate_local
-from ...frontend.joins import is_visible
-from ...frontend.scalars import DType
-from ...frontend.values import as_indices, static, truth
+from ..._frontend import integers, maps
+from ..._frontend.arrays import Array, Shape, allocate
+from ..._frontend.builder import inside
+from ..._frontend.checks import check, errors_at_run_time, refuse
+from ..._frontend.control import branch
+from ..._frontend.groups import allocate_local
+from ..._frontend.joins import is_visible
+from ..._frontend.scalars import DType
+from ..._frontend.values import as_indices, static, truth
 from .. import _implicit
 from .._memory import LocalAccessor, PrivateArray, as_dtype
 from .arguments import LocalRequest

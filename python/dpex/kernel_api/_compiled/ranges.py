@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from ..._errors import UnmatchedNumberOfRangeDimsError, UnsupportedGroupWorkItemSizeError
-from ...frontend import integers
-from ...frontend.attributes import Method
-from ...frontend.builder import all_of, any_of
-from ...frontend.checks import TooDynamicError, check, check_number, fail
-from ...frontend.integers import Int
-from ...frontend.iteration import unpack
-from ...frontend.operators import get_item
-from ...frontend.scalars import is_number
-from ...frontend.table import Entry
-from ...frontend.values import as_index, is_index, static, type_name
+from ..._frontend import integers
+from ..._frontend.attributes import Method
+from ..._frontend.builder import all_of, any_of
+from ..._frontend.checks import TooDynamicError, check, check_number, fail
+from ..._frontend.integers import Int
+from ..._frontend.iteration import unpack
+from ..._frontend.operators import get_item
+from ..._frontend.scalars import is_number
+from ..._frontend.table import Entry
+from ..._frontend.values import as_index, is_index, static, type_name
 from .._ranges import TOO_MANY_ITEMS, NdRange, Range
 from .calling import means, readers
 

@@ -12,16 +12,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..._errors import UnsupportedKernelArgumentError
-from ...frontend.arrays import Array
-from ...frontend.attributes import Method, Property, as_instance, get_attribute
-from ...frontend.builder import active
-from ...frontend.captures import Inputs
-from ...frontend.checks import fail
-from ...frontend.instances import Instance
-from ...frontend.iteration import unpack
-from ...frontend.lists import RunTimeList
-from ...frontend.scalars import is_number
-from ...frontend.values import Traced, class_of, definite, describe
+from ..._frontend.arrays import Array
+from ..._frontend.attributes import Method, Property, as_instance, get_attribute
+from ..._frontend.builder import active
+from ..._frontend.captures import Inputs
+from ..._frontend.checks import fail
+from ..._frontend.instances import Instance
+from ..._frontend.iteration import unpack
+from ..._frontend.lists import RunTimeList
+from ..._frontend.scalars import is_number
+from ..._frontend.values import Traced, class_of, definite, describe
 from .._memory import LocalAccessor
 from .arguments import Fields, LocalRequest, is_container, rebuild
 from .calling import readers

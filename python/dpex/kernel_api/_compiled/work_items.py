@@ -6,16 +6,16 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...frontend import integers
-from ...frontend.arrays import Array, Point, Shape
-from ...frontend.attributes import Method
-from ...frontend.builder import recall
-from ...frontend.checks import errors_at_run_time, fail, refuse
-from ...frontend.integers import Int
-from ...frontend.ir import Block
-from ...frontend.scalars import boolean
-from ...frontend.table import Entry
-from ...frontend.values import Traced, as_index, static
+from ..._frontend import integers
+from ..._frontend.arrays import Array, Point, Shape
+from ..._frontend.attributes import Method
+from ..._frontend.builder import recall
+from ..._frontend.checks import errors_at_run_time, fail, refuse
+from ..._frontend.integers import Int
+from ..._frontend.ir import Block
+from ..._frontend.scalars import boolean
+from ..._frontend.table import Entry
+from ..._frontend.values import Traced, as_index, static
 from .. import _implicit
 from .._items import SUB_GROUP_SIZE, Group, Item, NdItem, SubGroup
 from .calling import means, readers

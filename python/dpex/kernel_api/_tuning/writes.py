@@ -19,8 +19,8 @@ class Writes(NamedTuple):
 
 def find_writes(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Writes:
     _tracer_import.finish()
-    from ...frontend.captures import Inputs
-    from ...frontend.lessons import History
+    from ..._frontend.captures import Inputs
+    from ..._frontend.lessons import History
 
     attempts: list[Inputs] = []
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from ...frontend import calls, instances
-from ...frontend.checks import refuse
-from ...frontend.frames import Frame
-from ...frontend.instances import Instance
-from ...frontend.scalars import folded
-from ...frontend.table import Entry
-from ...frontend.values import definite, describe
+from ..._frontend import calls, instances
+from ..._frontend.checks import refuse
+from ..._frontend.frames import Frame
+from ..._frontend.instances import Instance
+from ..._frontend.scalars import folded
+from ..._frontend.table import Entry
+from ..._frontend.values import definite, describe
 from .._generator import Generator
 from .engine import ENGINE
 

@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...frontend import checks, control, integers, maps, scalars, values
-from ...frontend.arrays import Array, Point
-from ...frontend.broadcasting import broadcast_shapes, require_broadcast
-from ...frontend.builder import active, all_of, any_of
-from ...frontend.scalars import Scalar, cast, nonzero, python_type
+from ..._frontend import checks, control, integers, maps, scalars, values
+from ..._frontend.arrays import Array, Point
+from ..._frontend.broadcasting import broadcast_shapes, require_broadcast
+from ..._frontend.builder import active, all_of, any_of
+from ..._frontend.scalars import Scalar, cast, nonzero, python_type
 from .._engine import INT64, UINT32, UINT64, DType, Engine, Shape, State
 
 

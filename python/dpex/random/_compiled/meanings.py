@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
-from ...frontend import calls
-from ...frontend.frames import Frame
-from ...frontend.table import Entry
+from ..._frontend import calls
+from ..._frontend.frames import Frame
+from ..._frontend.table import Entry
 from .. import _choosing
 from .._generator import Generator, default_rng
 from . import counters, numpy_objects

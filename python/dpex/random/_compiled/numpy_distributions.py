@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...frontend.arrays import allocate
-from ...frontend.captures import Inputs
-from ...frontend.handles import Handle
-from ...frontend.maps import elementwise
-from ...frontend.scalars import cast, python_type, to_int
+from ..._frontend.arrays import allocate
+from ..._frontend.captures import Inputs
+from ..._frontend.handles import Handle
+from ..._frontend.maps import elementwise
+from ..._frontend.scalars import cast, python_type, to_int
 from .. import _parameters
 from .._engine import FLOAT64, INT64, DType
 from .._parameters import (

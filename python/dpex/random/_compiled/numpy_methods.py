@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend import integers, maps, table, views
-from ...frontend.arrays import Array, allocate, c_order, dense_strides, order_like
-from ...frontend.broadcasting import broadcast_shapes
-from ...frontend.builder import all_of, any_of, negate
-from ...frontend.captures import Inputs
-from ...frontend.checks import check, fail, refuse
-from ...frontend.control import branch, loop
-from ...frontend.flags import Flags
-from ...frontend.handles import Handle
-from ...frontend.integers import Int
-from ...frontend.scalars import as_python, cast, dtype_of, is_number, nonzero
-from ...frontend.scans import known_index
-from ...frontend.values import (
+from ..._frontend import integers, maps, table, views
+from ..._frontend.arrays import Array, allocate, c_order, dense_strides, order_like
+from ..._frontend.broadcasting import broadcast_shapes
+from ..._frontend.builder import all_of, any_of, negate
+from ..._frontend.captures import Inputs
+from ..._frontend.checks import check, fail, refuse
+from ..._frontend.control import branch, loop
+from ..._frontend.flags import Flags
+from ..._frontend.handles import Handle
+from ..._frontend.integers import Int
+from ..._frontend.scalars import as_python, cast, dtype_of, is_number, nonzero
+from ..._frontend.scans import known_index
+from ..._frontend.values import (
     as_array,
     as_axis,
     as_index,

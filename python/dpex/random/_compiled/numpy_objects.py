@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...frontend import host_calls, table
-from ...frontend.attributes import Method
-from ...frontend.builder import IN_MAP, active, recall
-from ...frontend.checks import fail, refuse
-from ...frontend.frames import Frame
-from ...frontend.handles import Handle, is_handled
-from ...frontend.scalars import folded
-from ...frontend.values import class_of, definite, describe
+from ..._frontend import host_calls, table
+from ..._frontend.attributes import Method
+from ..._frontend.builder import IN_MAP, active, recall
+from ..._frontend.checks import fail, refuse
+from ..._frontend.frames import Frame
+from ..._frontend.handles import Handle, is_handled
+from ..._frontend.scalars import folded
+from ..._frontend.values import class_of, definite, describe
 from . import numpy_methods, numpy_routines
 
 if TYPE_CHECKING:

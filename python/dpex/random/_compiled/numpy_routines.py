@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend import float64, host_calls, maps, views
-from ...frontend.arrays import Array, allocate
-from ...frontend.builder import active
-from ...frontend.captures import Inputs
-from ...frontend.handles import Handle, object_at
-from ...frontend.routines import call_routine
-from ...frontend.scalars import as_python, cast, default_float, reinterpret
+from ..._frontend import float64, host_calls, maps, views
+from ..._frontend.arrays import Array, allocate
+from ..._frontend.builder import active
+from ..._frontend.captures import Inputs
+from ..._frontend.handles import Handle, object_at
+from ..._frontend.routines import call_routine
+from ..._frontend.scalars import as_python, cast, default_float, reinterpret
 from .._engine import FLOAT64, DType, Shape
 
 _MADE = "generators made"
