@@ -9,8 +9,7 @@ static_assert(std::endian::native == std::endian::little, "a scalar is at the st
 
 Kernels::Kernels(const DpexModule &module, std::span<const std::byte> code, Format format,
                  std::string options, Context &context)
-    : code(code.begin(), code.end()), format(format), hasOffsets(takesOffsets(module)),
-      options(std::move(options)) {
+    : code(code.begin(), code.end()), format(format), options(std::move(options)) {
   for (const DpexKernel &kernel : std::span(module.kernels, module.kernelCount))
     signatures.push_back({kernel.name, kernel.parameters});
   first = buildFor(context).handle.get();

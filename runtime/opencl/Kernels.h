@@ -30,8 +30,6 @@ public:
   const std::string &nameOf(int64_t kernel) const { return signatures[kernel].name; }
   /// How long a kernel took the last time. Before the first it is taken to be long.
   double &lastSeconds(int64_t kernel) { return signatures[kernel].lastSeconds; }
-  static bool takesOffsets(const DpexModule &module) { return module.abiVersion >= 2; }
-  bool takesOffsets() const { return hasOffsets; }
 
 private:
   struct Signature {
@@ -53,7 +51,6 @@ private:
   std::vector<Signature> signatures;
   std::vector<std::byte> code;
   Format format;
-  bool hasOffsets;
   std::string options;
   std::map<Context *, Build> builds;
   cl_program first; ///< Unlike `builds`, it may be read during a launch.

@@ -140,9 +140,8 @@ std::unique_ptr<Program> OpenCLDriver::compile(const DpexModule &module,
                                                std::span<const std::byte> code,
                                                Kernels::Format format) {
   isWarm = true;
-  bool isForTeam = description.runsOnCaller && Kernels::takesOffsets(module);
   return std::make_unique<Kernels>(module, code, format, description.buildOptions,
-                                   isForTeam ? context : contextWithinLimit());
+                                   description.runsOnCaller ? context : contextWithinLimit());
 }
 
 void OpenCLDriver::warmUp() {
@@ -185,7 +184,7 @@ std::unique_ptr<Timer> OpenCLDriver::runOnTeam(const Launch &launch) {
 
 std::unique_ptr<Timer> OpenCLDriver::launch(const Launch &launch) {
   auto &kernels = static_cast<Kernels &>(*launch.program);
-  if (description.runsOnCaller && launch.groupSize == 1 && kernels.takesOffsets())
+  if (description.runsOnCaller && launch.groupSize == 1)
     return runOnTeam(launch);
   Context &chosen = contextWithinLimit();
   // A context that cannot be opened must not become the one to wait for.

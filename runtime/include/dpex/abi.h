@@ -10,9 +10,7 @@
 extern "C" {
 #endif
 
-/* Version 2 has more routines. Its kernels whose groups have one item go by their global id, so
- * that a launch may be cut into parts with offsets. Version 3 tells profiles more. */
-#define DPEX_ABI_VERSION 3
+#define DPEX_ABI_VERSION 1
 
 /* The one symbol that an artifact exports: a DpexModule. */
 #define DPEX_MODULE_SYMBOL "dpex_module"
@@ -110,7 +108,8 @@ typedef struct DpexModule {
   int64_t abiVersion;
   DpexEntry entry;
   /* One module with all the kernels, or null if none is ever launched. It is SPIR-V, or the text
-   * of PTX with a zero after its last byte. */
+   * of PTX with a zero after its last byte. A kernel whose groups have one item goes by its global
+   * id, so that a launch may be cut into parts with offsets. */
   const void *image;
   int64_t imageBytes;
   const DpexKernel *kernels;
