@@ -16,10 +16,10 @@ struct Stage {
   /// The loads that a store needs, of what the loop writes.
   llvm::SmallVector<mlir::Operation *> loads;
   /// The axis of the map that goes through rows. A stage without one writes a single row.
-  std::optional<unsigned> axis;
-  Polynomial firstRow;
+  std::optional<unsigned> axis = std::nullopt;
+  Polynomial firstRow = {};
   /// Its accesses to what the loop writes, each with its row less the row that is written.
-  llvm::SmallVector<std::pair<Access, int64_t>> reaches;
+  llvm::SmallVector<std::pair<Access, int64_t>> reaches = {};
   /// In step `t`, it needs only rows within `t * skewPerStep + skew` of the one that it writes.
   int64_t skew = 0;
 };
