@@ -4,6 +4,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cerrno>
@@ -62,7 +63,8 @@ static void onFault(int number, siginfo_t *details, void *context) {
       std::longjmp(*landing, lacksMemory);
     onFatalError(nullptr, "a segmentation fault", false);
   }
-  if (othersFaultAction.sa_handler == SIG_DFL || othersFaultAction.sa_handler == SIG_IGN) {
+  if (othersFaultAction.sa_handler == SIG_DFL || othersFaultAction.sa_handler == SIG_IGN ||
+      (othersFaultAction.sa_flags & SA_RESETHAND) != 0) {
     sigaction(number, &othersFaultAction, nullptr);
     // A real fault comes again by itself.
     if (details->si_code <= 0)
@@ -75,11 +77,21 @@ static void onFault(int number, siginfo_t *details, void *context) {
 }
 
 static void installHandlers() {
-  llvm::install_fatal_error_handler(onFatalError);
-  llvm::install_bad_alloc_error_handler(onFailedMalloc);
-  othersNewHandler = std::set_new_handler(onFailedNew);
-  pthread_key_create(&hasLanding, nullptr);
+  static std::mutex mutex;
+  static bool hasInstalled = false;
+  std::scoped_lock lock(mutex);
   struct sigaction action{};
+  if (!std::exchange(hasInstalled, true)) {
+    llvm::install_fatal_error_handler(onFatalError);
+    llvm::install_bad_alloc_error_handler(onFailedMalloc);
+    othersNewHandler = std::set_new_handler(onFailedNew);
+    pthread_key_create(&hasLanding, nullptr);
+  } else {
+    // An earlier handler takes ours with it when it leaves. A later one may be calling ours.
+    sigaction(SIGSEGV, nullptr, &action);
+    if (action.sa_handler != SIG_DFL)
+      return;
+  }
   action.sa_sigaction = onFault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   sigaction(SIGSEGV, &action, &othersFaultAction);
@@ -123,9 +135,18 @@ static std::optional<FatalError> runOrCatch(llvm::function_ref<void()> work) try
   return FatalError{error.what()};
 }
 
+/// A jump out of the initialiser of one of LLVM's statics would block it for good. They need little
+/// memory, so work that starts with room to spare is all but sure to fail elsewhere.
+static bool hasHeadroom() {
+  constexpr size_t bytes = size_t{32} << 20;
+  void *room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
 std::optional<FatalError> dpex::runOrRecover(llvm::function_ref<void()> work) {
-  static std::once_flag installed;
-  std::call_once(installed, installHandlers);
+  if (!hasHeadroom())
+    return FatalError{"out of memory", /*lacksMemory=*/true};
+  installHandlers();
   std::optional<Landing> here(std::in_place);
   int cause = setjmp(here->place);
   if (cause == 0)

@@ -47,5 +47,8 @@ def compile(
 ) -> Artifact:
     """Compile, or raise what a signal handler raises meanwhile."""
 
+def wait_until_idle(seconds: float, /) -> None:
+    """Give compilations that were interrupted this long to end."""
+
 def was_forked_while_compiling() -> bool:
     """Whether this process may have inherited locks of LLVM's that nobody will release."""

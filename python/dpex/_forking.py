@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 import threading
 import time
 import weakref
@@ -75,13 +76,18 @@ def holding_off[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 def _take_all() -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
 
+    def seconds_left() -> float:
+        return max(deadline - time.monotonic(), 0)
+
     def take(lock: threading.RLock) -> bool:
-        if not lock.acquire(timeout=max(deadline - time.monotonic(), 0)):
+        if not lock.acquire(timeout=seconds_left()):
             return False
         _own.taken += (lock,)
         return True
 
     _own.has_all = take(_listing) and all(map(take, [*_locks, *_shared]))
+    if _own.has_all and (compiler := sys.modules.get("dpex._compiler")):
+        compiler.wait_until_idle(seconds_left())
 
 
 def _release_all() -> None:

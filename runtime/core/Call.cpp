@@ -136,6 +136,8 @@ Call::Call(Module &module, Device &device, InterruptCheck isInterrupted, Interpr
 Call::~Call() {
   if (stopper && failureBlock)
     stopper->unwatch();
+  if (failureBlock && !device.isGpu())
+    device.queue().forget(*static_cast<DpexFailure *>(failureBlock->data));
   while (Block *block = blocks.back())
     returnToPool(block);
 }
@@ -210,6 +212,8 @@ DpexFailure *Call::failureRecord() {
     OwnedBlock block = device.pool().allocateShared(sizeof(DpexFailure));
     DpexFailure clean{};
     device.queue().copyCommon(block->data, &clean, sizeof clean);
+    if (!device.isGpu())
+      device.queue().stopAtExit(*static_cast<DpexFailure *>(block->data));
     failureBlock = std::move(block);
   }
   return static_cast<DpexFailure *>(failureBlock->data);

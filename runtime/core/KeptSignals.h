@@ -25,8 +25,8 @@ public:
   }
 
 private:
-  static constexpr std::array numbers{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                      SIGUSR2, SIGPIPE, SIGXCPU, SIGXFSZ};
+  static constexpr std::array numbers{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                                      SIGPIPE, SIGXCPU, SIGXFSZ, SIGABRT, SIGTRAP, SIGSYS};
   std::array<struct sigaction, numbers.size()> actions{};
 };
 

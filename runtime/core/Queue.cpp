@@ -1,6 +1,7 @@
 #include "dpex/runtime/Queue.h"
 
 #include "core/ScalarLoops.h"
+#include "dpex/runtime/Call.h"
 #include "dpex/runtime/Error.h"
 
 #include <mutex>
@@ -132,9 +133,30 @@ bool Queue::tryWait() noexcept {
   return false;
 }
 
+void Queue::stopAtExit(DpexFailure &record) {
+  std::scoped_lock lock(recordsMutex);
+  records.push_back(&record);
+  if (isExiting)
+    KernelStopper::stop(record);
+}
+
+void Queue::forget(DpexFailure &record) noexcept {
+  // A thread lost in a fork may hold the lock.
+  if (closedBecause)
+    return;
+  std::scoped_lock lock(recordsMutex);
+  std::erase(records, &record);
+}
+
 void Queue::closeForExit() noexcept {
   if (closedBecause)
     return;
+  {
+    std::scoped_lock lock(recordsMutex);
+    isExiting = true;
+    for (DpexFailure *record : records)
+      KernelStopper::stop(*record);
+  }
   std::scoped_lock lock(launchMutex);
   bool hasEnded = tryWait();
   closedBecause = "the process is exiting";

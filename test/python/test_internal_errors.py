@@ -111,10 +111,14 @@ def test_a_report_needs_no_folder_for_its_file(monkeypatch):
 
 def test_a_crash_of_the_compiler_is_survived_and_others_are_left_alone(tmp_path):
     source = """
-        import ctypes, os, resource, tempfile
+        import ctypes, faulthandler, os, resource, tempfile
         from dpex import _compiler
 
         tempfile.tempdir = os.path.dirname(__file__)
+        # When it is disabled, it takes the handlers that came after it along.
+        faulthandler.enable()
+        dpex.dpjit(lambda x: x, cache=False)(1)
+        faulthandler.disable()
         step, real = dpex.dpjit(lambda x: x + 1), _compiler.compile
         bottomless = "module attributes {a.b = " + "[" * 2_000_000
         _compiler.compile = lambda mlir, *args, **kwargs: real(bottomless, *args, **kwargs)
@@ -134,6 +138,56 @@ def test_a_crash_of_the_compiler_is_survived_and_others_are_left_alone(tmp_path)
         "2",
         str(-signal.SIGSEGV),
     ]
+
+
+def test_a_handler_for_one_crash_is_called_once(tmp_path):
+    source = """
+        import ctypes, os, resource, signal
+
+        # It returns, and the second fault then ends the process.
+        libc = ctypes.CDLL(None)
+        libc.sysv_signal(signal.SIGSEGV, libc.getpid)
+        dpex.dpjit(lambda x: x, cache=False)(1)
+        if os.fork() == 0:
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            signal.alarm(60)
+            ctypes.string_at(1)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_script(tmp_path, source, DPEX_DEVICE="host") == f"{-signal.SIGSEGV}\n"
+
+
+def test_a_first_compilation_without_memory_does_not_block_the_next(tmp_path):
+    source = """
+        import os, resource, signal
+        from dpex import _compiler
+
+        def try_with(spare_bytes):
+            def starved(*args, **kwargs):
+                limits = resource.getrlimit(resource.RLIMIT_AS)
+                used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + spare_bytes, limits[1]))
+                try:
+                    return real(*args, **kwargs)
+                finally:
+                    resource.setrlimit(resource.RLIMIT_AS, limits)
+                    _compiler.compile = real
+
+            real, _compiler.compile = _compiler.compile, starved
+            try:
+                total(np.zeros(3))
+            except MemoryError:
+                print(total(np.zeros(3)), flush=True)
+
+        total = dpex.dpjit(lambda a: np.cos(a).sum(), cache=False)
+        for kibibytes in range(1000, 4000, 500):
+            if os.fork() == 0:
+                signal.alarm(60)
+                try_with(kibibytes << 10)
+                os._exit(0)
+            os.wait()
+    """
+    assert run_script(tmp_path, source, DPEX_DEVICE="host", MALLOC_ARENA_MAX="1") == "3.0\n" * 6
 
 
 def test_a_compiler_without_memory_raises_memory_error(tmp_path):

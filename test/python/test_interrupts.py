@@ -210,12 +210,38 @@ def test_the_processs_own_signal_settings_are_kept(tmp_path):
 
         seen = []
         signal.signal(signal.SIGUSR1, lambda *_: seen.append("first"))
+        signal.signal(signal.SIGABRT, lambda *_: seen.append("watchdog"))
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         assert len(dpex.devices()) > 2
         signal.signal(signal.SIGTERM, lambda *_: seen.append("second"))
         assert dpex.dpjit(lambda a: a + 1).compile(np.ones(3)).spirv
-        for number in (signal.SIGUSR1, signal.SIGTERM, signal.SIGTERM):
+        for number in (signal.SIGUSR1, signal.SIGABRT, signal.SIGTERM, signal.SIGTERM):
             signal.raise_signal(number)
         print(*seen)
     """
-    assert run_script(tmp_path, source) == "first second second\n"
+    assert run_script(tmp_path, source) == "first watchdog second second\n"
+
+
+@pytest.mark.parametrize("launches_before", [0, 1])
+def test_faulthandler_may_watch_ctrl_c_too(tmp_path, launches_before):
+    source = f"""
+        import faulthandler, os, signal
+
+        @dpex.dpjit
+        def halve(x):
+            for i in dpex.prange(len(x)):
+                while x[i] > 1:
+                    x[i] //= 2
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for _ in range({launches_before}):
+            halve(np.arange(9))
+        faulthandler.register(signal.SIGINT, os.open(os.devnull, os.O_WRONLY), chain=True)
+        with dpex.profile() as profile:
+            halve(np.arange(9))
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            print(len(profile.launches))
+    """
+    assert run_script(tmp_path, source, DPEX_OFFLOAD="always") == "1\n"

@@ -138,3 +138,49 @@ def test_forks_while_threads_allocate_or_are_stuck_in_a_compilation(tmp_path):
         "5 dpex cannot compile here: this process was forked in the middle of a compilation. "
         "Start processes by spawn or forkserver.\n"
     )
+
+
+@pytest.mark.parametrize("variables", DRIVERS[:2])
+def test_exit_ends_a_daemon_threads_endless_kernel(tmp_path, variables):
+    source = """
+        import threading, time
+
+        @dpex.dpjit
+        def halve(x, begun):
+            for i in dpex.prange(len(x)):
+                begun[i], position = 1, x[i]
+                while position != 1:
+                    position //= 2
+                x[i] = position
+
+        with dpex.profile() as profile:
+            halve(np.array([4, 4]), np.zeros(2))
+        begun = np.zeros(2)
+        threading.Thread(target=halve, args=[np.array([4, 0]), begun], daemon=True).start()
+        while not begun.any():
+            time.sleep(0.001)
+        print(len(profile.launches))
+    """
+    assert run_script(tmp_path, source, DPEX_OFFLOAD="always", **variables) == "1\n"
+
+
+def test_a_fork_waits_for_a_compilation_that_ctrl_c_left(tmp_path):
+    source = """
+        import os, signal
+        from dpex import _compiler
+        from dpex._target import Target
+
+        flags = dict(offload_always=False, fusion=True, fastmath=False, debug=False)
+        long = "func.func @f() {\\n" + "scf.execute_region {scf.yield}\\n" * 300_000 + "return }"
+        target = Target.of(dpex.device("host"))
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            _compiler.compile(long, target, **flags)
+        except KeyboardInterrupt:
+            if os.fork() == 0:
+                print(dpex.dpjit(lambda x: x + 1)(1))
+            else:
+                os.wait()
+    """
+    assert run_script(tmp_path, source, DPEX_DEVICE="host") == "2\n"

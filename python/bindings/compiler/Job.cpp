@@ -107,6 +107,13 @@ void stopCompiling() {
   all.ended.wait(lock, [&] { return all.running.empty(); });
 }
 
+void waitUntilIdle(double seconds) {
+  Jobs &all = jobs();
+  std::unique_lock lock(all.mutex);
+  all.ended.wait_for(lock, std::chrono::duration<double>(seconds),
+                     [&] { return all.running.empty(); });
+}
+
 bool wasForkedWhileCompiling() { return jobs().lostSomeInFork; }
 
 } // namespace dpex::bindings

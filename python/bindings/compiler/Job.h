@@ -18,6 +18,10 @@ std::optional<Outcome> compileAside(std::string source, CompileOptions options,
 /// For exit, before LLVM's destructors run. No compilation starts after it.
 void stopCompiling();
 
+/// For a fork: a compilation that was interrupted still runs for a while, and no caller waits for
+/// it.
+void waitUntilIdle(double seconds);
+
 /// Whether this process was forked during a compilation, whose locks in LLVM it may have inherited.
 bool wasForkedWhileCompiling();
 

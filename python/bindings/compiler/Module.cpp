@@ -97,6 +97,7 @@ PYBIND11_MODULE(_compiler, module) {
              py::arg("offload_always"), py::arg("fusion"), py::arg("fastmath"), py::arg("debug"),
              py::arg("libdevice") = "", py::arg("cpu") = "", py::arg("translator") = "",
              py::arg("translator_seconds") = CompileOptions().translatorSeconds);
+  module.def("wait_until_idle", waitUntilIdle, py::call_guard<WithoutGil>());
   module.def("was_forked_while_compiling", wasForkedWhileCompiling);
   Py_AtExit(stopCompiling);
 }

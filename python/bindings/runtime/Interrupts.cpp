@@ -55,7 +55,10 @@ bool SigintStopper::install() {
   Handler found = action.sa_handler;
   if (found == onSigint || found == foreign)
     return false;
-  if (found != pythonsHandler && !isPythons(found)) {
+  // faulthandler's handler is in Python's library too, and differs by these flags.
+  if (found != pythonsHandler && (action.sa_flags & (SA_RESTART | SA_NODEFER)) != 0)
+    return false;
+  if (found != pythonsHandler && (pythonsHandler || !isPythons(found))) {
     foreign = found;
     return false;
   }

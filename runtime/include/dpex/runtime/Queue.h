@@ -9,7 +9,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
+#include <vector>
 
 namespace dpex::runtime {
 
@@ -57,6 +59,10 @@ public:
   bool hasReached(Ticket ticket) const { return ticket <= completed; }
   bool isIdle() const { return hasReached(end()); }
 
+  /// Until `forget`, exit stops the kernels that use this record, whose loops may never end.
+  void stopAtExit(DpexFailure &record);
+  void forget(DpexFailure &record) noexcept;
+
   /// Finishes queued work and refuses more, since drivers crash if they exit while running.
   void closeForExit() noexcept;
   /// A driver's threads do not exist in a child process, so waiting there would never end.
@@ -75,6 +81,9 @@ private:
   FairMutex launchMutex;
   /// Builds share it, so that exit can wait for them.
   std::shared_mutex buildMutex;
+  std::mutex recordsMutex;
+  std::vector<DpexFailure *> records;
+  bool isExiting = false;
   std::atomic<Ticket> submitted = 0;
   std::atomic<Ticket> completed = 0;
   std::atomic<const char *> closedBecause = nullptr;
