@@ -23,7 +23,8 @@ from .operators import present
 from .outside import has_instances
 from .scalars import as_python, cast, dtype_of, folded, is_number, python_type
 from .structured import Structured
-from .values import Method, Traced, class_of, describe, is_static, type_name
+from .subclasses import overrides
+from .values import Method, Traced, class_of, describe, is_static, is_tuple, type_name
 
 __all__ = ["IMMUTABLE", "Method", "Property", "as_instance", "get_attribute", "has_attribute"]
 
@@ -53,6 +54,11 @@ def get_attribute(owner: Any, name: str, inputs: Inputs) -> Any:
     if isinstance(owner, IMMUTABLE) or residence.is_handle(owner):
         with errors_at_run_time():
             return getattr(owner, name)
+    if overrides(owner, name):
+        if is_tuple(owner) and name not in getattr(owner, "__dict__", ()):
+            return classes.read_of_named_tuple(owner, name)
+        message = f"the attribute `{name}` of {describe(owner)} is not supported"
+        refuse(message, "Read it outside the function.")
     if residences := _residences_for(owner, name):
         return residences.attribute(owner, name)
     if name in ("asnumpy", "get_array", "to_device") and residence.is_dpnp_array(owner):

@@ -28,6 +28,7 @@ from . import (
     helpers,
     host_calls,
     limits,
+    named_tuples,
     placing,
     statements,
     table,
@@ -37,7 +38,7 @@ from .arrays import Array
 from .attributes import IMMUTABLE, Method, Property, get_attribute, has_attribute
 from .builder import active, checking, located, require_within
 from .captures import Inputs
-from .checks import Message, PathEnded, errors_at_run_time, fail, refuse
+from .checks import Message, PathEnded, fail, refuse
 from .control import branch, usable
 from .frames import Closure, Frame, Scope
 from .handles import Handle
@@ -131,6 +132,8 @@ def call(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], fra
         if "device" in keywords and entry is table.find(callee) and callee in MAKERS:
             keywords = placing.without_device(keywords, inputs)
         return _call_entry(entry, arguments, keywords, frame)
+    if (making := named_tuples.meaning_of(callee, arguments)) is not None:
+        return making(callee, arguments, keywords, frame)
     if isinstance(callee, FunctionType) and not _is_library(callee):
         try:
             closure = read_function(callee, inputs)
@@ -176,6 +179,8 @@ def _random_api(value: Any) -> Any:
 
 def _attribute_by_name(asks: bool, frame: Frame, owner: Any, name: Any, *default: Any) -> Any:
     owner, name, inputs = definite(owner), static(name, "a name"), frame.scope.inputs
+    if not isinstance(name, str):
+        fail(TypeError, "attribute name must be string, not '{}'", type_name(name))
     if (asks or default) and not active().note_class_answer(has_attribute(owner, name, inputs)):
         return default[0] if default else False
     return True if asks else read_attribute(owner, name, frame)
@@ -249,9 +254,6 @@ def _call_entry(
 def _call_other(callee: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     if isinstance(callee, type) and issubclass(callee, BaseException) and not keywords:
         return statements.raised(callee, arguments)
-    if isinstance(callee, type) and issubclass(callee, tuple) and hasattr(callee, "_make"):
-        with errors_at_run_time():
-            return callee(*arguments, **keywords)
     owner = callee.__self__ if isinstance(callee, BuiltinMethodType) else None
     if isinstance(owner, np.ufunc):
         refuse(f"`{table.name_of(owner)}.{callee.__name__}` is not supported", table.OFFER)

@@ -180,6 +180,17 @@ def call_own_method(owner: tuple[Any, ...], name: str, arguments: Sequence[Any])
     return _call(member, owner, *arguments) if isinstance(member, _FUNCTIONS) else NotImplemented
 
 
+def is_ordered_by(kind: type, names: Sequence[Any]) -> bool:
+    """Whether ``<`` compares the items of a class's objects in turn, or else these attributes."""
+    member = _inherited(kind, "__lt__")
+    if issubclass(kind, tuple | list):
+        return member is tuple.__lt__ or member is list.__lt__
+    owner = next(base for base in kind.__mro__ if "__lt__" in vars(base))
+    if not (_is_generated(member) and dataclasses.is_dataclass(owner)):
+        return False
+    return [field.name for field in dataclasses.fields(owner) if field.compare] == list(names)
+
+
 def call_special(
     owner: Instance, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
 ) -> Any:

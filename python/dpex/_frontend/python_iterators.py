@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, limits
+from . import classes, integers, limits
 from .arrays import Array
 from .builder import negate, require_within
 from .checks import check, errors_at_run_time, fail, refuse, refuse_unless
@@ -71,6 +71,13 @@ def _sorting_order(keys: RunTimeList) -> Any:
     """Sort stably by numbers, or by tuples of them, starting with the part that matters least."""
     now = keys.now
     several = isinstance(now.layout, Records)
+    if isinstance(now.layout, Records):
+        kind = now.layout.kind
+        if not classes.is_ordered_by(kind, getattr(now.layout, "keys", ())):
+            refuse(
+                f"sorting by the `<` of `{kind.__name__}` is not supported",
+                "Give a `key` that returns a number, or a plain tuple of numbers.",
+            )
     parts = now.layout.parts if isinstance(now.layout, Records) else (now.layout,)
     order = functions[np.arange].call([now.count], {})
     columns = list(zip(parts, now.storage if several else [now.storage], strict=True))

@@ -32,6 +32,7 @@ from .outside import Found
 from .scalars import Scalar, boolean, cast, folded
 from .state import Missing, Partial, Refusal
 from .structured import Structured
+from .subclasses import own_member
 from .values import Method, as_array, class_of, definite, describe, is_static
 
 type Tree = tuple[Any, ...]
@@ -198,6 +199,8 @@ class Results:
         if type(value) is tuple:
             return "tuple", tuple(map(self.add, value))
         if isinstance(value, tuple) and hasattr(value, "_make"):
+            if own_member(type(value), ["__new__", "__init__"]):  # which must not run again
+                return _call(value._make, self.add(tuple(value)))
             return _call(type(value), *map(self.add, value))
         if isinstance(value, slice):
             return _call(slice, *map(self.add, (value.start, value.stop, value.step)))
