@@ -203,7 +203,8 @@ class Inputs:
         """Whether one guard serves for all of a tuple."""
         if in_argument or not isinstance(value, tuple) or not all(map(_is_literal, value)):
             return False
-        if not self.history.has_changed(place, tuple(value)):
+        # One with too many items to pass is compiled in again when it changes.
+        if len(value) > limits.INPUTS.most or not self.history.has_changed(place, tuple(value)):
             return True
         self.history.changing.update(("item", place, k) for k in range(len(value)))
         return False

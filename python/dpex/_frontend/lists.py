@@ -19,6 +19,7 @@ from .ir import INDEX, Value
 from .iteration import Indexed, Items, unpack, visit_each
 from .joins import Anchored, Carried, Form, MismatchError, is_visible
 from .named_columns import NamedRecords
+from .repetition import runs
 from .scalars import (
     INT64,
     DType,
@@ -180,8 +181,17 @@ class RunTimeList(Anchored, ArrayProxy, Indexed, Carried):
     def new(iterable: Any = ()) -> RunTimeList:
         result = RunTimeList(Contents())
         active().store.track(result.cell)
-        result.extend(iterable)
+        for part, times in runs(iterable) if type(iterable) is list else [(iterable, 1)]:
+            result._extend_repeatedly(part, times)
         return result
+
+    def _extend_repeatedly(self, items: Any, times: int) -> None:
+        count = self.now.count
+        self.extend(items)
+        if times > 1:
+            repeat(1, times, lambda _: self.extend(items))
+            # The loop hides the length, which is known.
+            self._change(count + times * len(items), self.now.layout, self.now.storage)
 
     @property
     def now(self) -> Contents:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import enum
-import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +15,7 @@ from .._host_calls import is_named_tuple
 from . import (
     constants,
     integers,
+    lookups,
     numba_rules,
     python_numbers,
     selections,
@@ -34,7 +34,7 @@ from .iteration import Items, Range, items_of, unpack, visit_each
 from .joins import MismatchError, form_of
 from .lists import RunTimeList, note_growth, repeated, require_serial, tracked
 from .remainders import note_remainder
-from .scalars import as_python, boolean, folded, is_number, narrowed, nonzero, python_type, select
+from .scalars import as_python, boolean, folded, is_number, narrowed, nonzero, python_type
 from .state import Partial
 from .structured import Structured
 from .ufuncs import call_ufunc
@@ -114,9 +114,15 @@ def operate(function: Operator, *operands: Any, in_place: bool = False) -> Any:
     if function in (operator.eq, operator.ne) and (same := _equal_objects(*operands)) is not None:
         return boolean(same if function is operator.eq else negate(same))
     message = f"unsupported operand type for {function.__name__}: 'NoneType'"
+    were_optional = any(isinstance(x, Partial) for x in operands)
     operands = tuple(folded(present(x, TypeError, message)) for x in operands)
     if any(isinstance(x, Instance) for x in operands):
         return special_methods.operate(function, operands, in_place=in_place)
+    if were_optional and any(map(is_named_tuple, operands)):
+        if function in (operator.eq, operator.ne):
+            message = "comparing a named tuple is not supported where a value may be None"
+            refuse(message, "Test it with `is None` first.")
+        return operate(function, *operands, in_place=in_place)
     operands = tuple(map(folded, numba_rules.operands_of(function, operands, in_place)))
     if any(isinstance(x, RunTimeList) for x in operands):
         return _on_run_time_lists(function, operands, in_place=in_place)
@@ -339,11 +345,7 @@ def _pick(items: tuple[Any, ...] | list[Any], index: Integer) -> Any:
     within = all_of(integers.at_most(-len(items), index), integers.less(index, len(items)))
     check(within, IndexError, "{} index out of range", type(items).__name__)
     at = integers.select(integers.less(index, 0), index + len(items), index)
-    return functools.reduce(
-        lambda rest, k: select(integers.equal(at, k), items[k], rest),
-        range(1, len(items)),
-        items[0],
-    )
+    return lookups.pick(items, at)
 
 
 def set_item(container: Any, index: Any, value: Any) -> None:

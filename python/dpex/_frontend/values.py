@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from . import integers, limits, numba_rules
+from . import integers, limits, lookups, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
 from .builder import Bit, active, all_of, negate, require_within, settled
 from .checks import Message, check, errors_at_run_time, fail, refuse, request_value
 from .integers import Int, Integer
 from .ir import Value
-from .maps import assign, generate, shape_of
+from .maps import assign, copy, generate, shape_of
 from .scalars import (
     DType,
     Scalar,
@@ -331,6 +331,8 @@ def as_array(x: Any, dtype: DType | None = None) -> Array:
         return x.to_array(dtype)
     if isinstance(x, range) or (isinstance(x, Traced) and x.python_class is range):
         return _from_range(x, dtype)
+    if isinstance(x, tuple | list) and (table := lookups.constant_array(x, dtype)) is not None:
+        return copy(table)
     leaves: list[tuple[tuple[int, ...], Any]] = []
     uneven = "setting an array element with a sequence. The requested array is inhomogeneous."
 
