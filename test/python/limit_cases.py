@@ -139,7 +139,7 @@ PAST = {
     "literal": (returning(f"a[0x{'f' * 5_000}]"), DIGITS),
     "global int": ("G = (10**5000,)\n" + returning("a[G[0]]"), DIGITS),
     "steps": (
-        "G = tuple(range(10**6))\n" + returning("np.array(G)"),
+        "G = (0.5, *range(10**6))\n" + returning("np.array(G)"),
         "more than 1,000,000 steps",
     ),
     "chain of ints": (int_chain(1_001), "a chain of more than 2,000 operations"),

@@ -56,6 +56,9 @@ UP_TO = {
     "repeated list": cases.returning("len([0.5] * 10**6)"),
     "long list": "A = list(map(float, range(10**5)))\n" + cases.returning("np.array(a).sum()"),
     "long global list": "G = [(k, 0.5) for k in range(10**5)]\n" + cases.returning("G[77_777]"),
+    "long global tuple": "G = tuple(range(10**6))\n" + cases.returning("np.array(G)"),
+    "percent sign": cases.returning("'%d%% 2000000 items, %%2000000' % 3"),
+    "brace": cases.returning("'{{n: 2000000, x: {}}}'.format(3)"),
     "combinations": cases.returning("math.comb(10**9, 2), math.perm(1000) > 1, 1**10**30"),
 }
 
@@ -75,6 +78,77 @@ def test_the_limits_hold_however_deep_the_caller_is():
 
     assert descend(usual - 200) == 25
     assert sys.getrecursionlimit() == usual
+
+
+@pytest.mark.parametrize("goes_deeper", [False, True])
+def test_a_recursion_limit_that_is_set_during_a_trace_stays(goes_deeper):
+    usual = sys.getrecursionlimit()
+    try:
+        with limits.room_to_recurse():
+            sys.setrecursionlimit(usual + 5_000)
+            if goes_deeper:
+                limits.make_room(1_000)
+        assert sys.getrecursionlimit() == usual + 5_000
+    finally:
+        sys.setrecursionlimit(usual)
+
+
+@pytest.mark.parametrize("default_float", ["float64", "float32"])  # an array, and selections
+@pytest.mark.parametrize("container", [tuple, list])
+@pytest.mark.parametrize(
+    ("kind", "length"), [(int, 77), (int, 2_049), (float, 1_025), (bool, 1_025), (np.int16, 1_025)]
+)
+def test_a_long_table_is_indexed_at_run_time(kind, length, container, default_float):
+    table = container(kind(k * k % 1009 if k % 3 else 0) for k in range(length))
+    look_up = dpex.dpjit(lambda i: table[i], default_float=default_float)
+    for i in *range(-length, length, 7), -1, length - 1:
+        assert_same(look_up(i), table[i])
+    with pytest.raises(IndexError, match="index out of range"):
+        look_up(length)
+
+
+def test_a_long_tuple_becomes_a_new_array():
+    table = tuple(range(65_536))
+
+    def changed(i):
+        first = np.array(table)
+        first[i] += 1
+        return first, np.asarray(table), np.array(table, np.float32), table[i]
+
+    compiled = dpex.dpjit(changed)
+    for i in 77, 78:
+        assert_matches_numpy(compiled, i)[1][:] = 0
+    table = table[::-1]
+    assert_matches_numpy(compiled, 77)
+
+
+@pytest.mark.parametrize("n", [1_000, 50_000, 100_000])
+def test_a_long_repeated_list_is_filled_by_a_loop(n):
+    def sieve():
+        is_prime = [False, False] + [True] * (n - 2)
+        for i in range(2, n):
+            if is_prime[i]:
+                for j in range(i * i, n, i):
+                    is_prime[j] = False
+        return sum(is_prime)
+
+    def counts(a):
+        seen = [0, 1] * (n // 2)
+        for v in a:
+            seen[v] += 1
+        return seen
+
+    assert_matches_numpy(sieve)
+    assert_matches_numpy(counts, np.arange(9) // 2)
+
+
+def test_a_repeated_list_may_still_hold_several_types():
+    def mixed(a):
+        items = [0] * 5_000
+        items[1], items[2] = a, "text"
+        return items[:3]
+
+    assert_matches_numpy(mixed, np.ones(2))
 
 
 def test_values_that_nest_without_end_are_refused():

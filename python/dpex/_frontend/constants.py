@@ -99,7 +99,7 @@ def computed(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) 
         require_within(limits.DIGITS, _least_digits(function, list(map(int, arguments))))
     require_within(limits.ITEMS, _least_items(function, arguments))
     if function is operator.mod and isinstance(arguments[0], str):
-        require_modest_widths(arguments[0], r"%[-#+ ]*([\d.]+)")
+        require_modest_widths(arguments[0], r"%%|%(?:\([^)]*\))?[-#+ ]*([\d.]+)")
     with errors_at_run_time():
         result = function(*arguments, **keywords)
     require_modest(result)

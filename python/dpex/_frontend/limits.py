@@ -59,21 +59,37 @@ _FRAMES_PER_LEVEL = 12
 _SPARE_FRAMES = 1_000
 LEVELS_PER_ROOM = 32
 
-_usual_frames: list[int] = []  # the limit that each trace in progress found
+
+@dataclass
+class _Room:
+    """Python's recursion limit, as a trace in progress found it and as that has set it."""
+
+    usual: int
+    raised: int
+
+
+_rooms: list[_Room] = []
 
 
 @contextmanager
 def room_to_recurse() -> Iterator[None]:
     """Make the limits on depth hold however deep the caller is. One thread traces at a time."""
-    _usual_frames.append(sys.getrecursionlimit())
+    _rooms.append(_Room(sys.getrecursionlimit(), sys.getrecursionlimit()))
     try:
         make_room(0)
         yield
     finally:
-        sys.setrecursionlimit(_usual_frames.pop())
+        room = _rooms.pop()
+        if sys.getrecursionlimit() == room.raised:
+            sys.setrecursionlimit(room.usual)
 
 
 def make_room(syntax_depth: int) -> None:
     """Give no more than the syntax needs, so that Python's limit still guards the C stack."""
-    wanted = _usual_frames[-1] + _SPARE_FRAMES + _FRAMES_PER_LEVEL * syntax_depth
-    sys.setrecursionlimit(min(max(wanted, sys.getrecursionlimit()), 2**31 - 1))
+    room = _rooms[-1]
+    if (present := sys.getrecursionlimit()) != room.raised:  # another thread has set it
+        room.usual = room.raised = present
+    wanted = min(room.usual + _SPARE_FRAMES + _FRAMES_PER_LEVEL * syntax_depth, 2**31 - 1)
+    if wanted > present:
+        sys.setrecursionlimit(wanted)
+        room.raised = wanted

@@ -114,7 +114,7 @@ def interpolated(template: str, values: Any) -> Text:
 def filled(template: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """Give ``template.format(*arguments, **keywords)``."""
     if operators.is_plain([*arguments, *keywords.values()]):
-        constants.require_modest_widths(template, r"\{[^{}]*:([^{}]*)")
+        constants.require_modest_widths(template, r"\{\{|\{[^{}]*:([^{}]*)")
         return constants.computed(template.format, *arguments, **keywords)
     return _text([template], "str.format", template, tuple(arguments), dict(keywords))
 
