@@ -365,3 +365,23 @@ def test_a_huge_int_is_no_argument_and_no_range(loaded, only_on_host):
         dpex.call_kernel(doubling, dpex.Range(n, n), a, a)
 
     assert_raises_like_numpy(ValueError, "fewer than 2**63 items", launch, 2**32, six())
+
+
+@pytest.mark.parametrize(
+    ("exception", "message", "function"),
+    [
+        (TypeError, "cannot be interpreted as an integer", lambda x: np.array(x, ndmin=1.5)),
+        (TypeError, "cannot be interpreted as an integer", lambda x: np.array(x, ndmin=None)),
+        (TypeError, "unhashable", lambda x: np.percentile(x, 50, method=[1])),
+        (TypeError, "mode must be", lambda x: np.convolve(x, x, mode=[1])),
+        (TypeError, "casting must be", lambda x: np.einsum("i,i", x, x, casting=[1])),
+        (TypeError, "attribute name must be string", lambda x: getattr(x, 3)),
+        (TypeError, "attribute name must be string", lambda x: hasattr(x, None)),
+    ],
+)
+def test_an_option_of_the_wrong_type_raises_as_in_numpy(exception, message, function, only_on_host):
+    assert_raises_like_numpy(exception, message, function, six())
+
+
+def test_a_list_is_no_mode_of_padding(only_on_host):
+    assert_refused("this mode of `numpy.pad`", lambda x: np.pad(x, 1, mode=["a"]), six())

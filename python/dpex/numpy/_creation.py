@@ -195,7 +195,8 @@ def _asarray(a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) 
 def _array(
     object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0
 ) -> Array:
-    return with_rank(_as_array(object, dtype, order, copy), static(ndmin, "`ndmin`"))
+    rank = static(as_index(ndmin), "`ndmin`")
+    return with_rank(_as_array(object, dtype, order, copy), rank)
 
 
 function(np.ascontiguousarray)(lambda a, dtype=None: with_rank(_asarray(a, dtype, "C"), 1))

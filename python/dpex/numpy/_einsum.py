@@ -9,7 +9,7 @@ import numpy as np
 from .._frontend import integers, maps
 from .._frontend.arrays import Array
 from .._frontend.broadcasting import broadcast_shapes
-from .._frontend.checks import check, fail
+from .._frontend.checks import check, errors_at_run_time, fail
 from .._frontend.integers import Int
 from .._frontend.scalars import promote
 from .._frontend.table import function
@@ -103,6 +103,8 @@ def _einsum(
     dtypes = [factor.array.dtype for factor in factors]
     dtype = as_dtype(dtype, promote(*dtypes, *([out.dtype] if isinstance(out, Array) else [])))
     casting = static(casting, "`casting`")
+    with errors_at_run_time():
+        np.can_cast(dtype, dtype, casting)
     for position, own in enumerate(dtypes):
         message = (
             "Iterator operand {} dtype could not be cast from {} to {} according to the rule '{}'"

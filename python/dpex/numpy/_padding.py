@@ -148,7 +148,7 @@ def _pad(
     stat_length: Any = None,
 ) -> Any:
     a, mode = as_array(array), static(mode, "`mode`")
-    if mode not in _KEYWORDS:
+    if not isinstance(mode, str) or mode not in _KEYWORDS:
         refuse("this mode of `numpy.pad` is not supported", f"Use {', '.join(_KEYWORDS)}.")
     given = {
         "constant_values": constant_values,

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._frontend import integers, maps, sorting, views
 from .._frontend.arrays import Array, Point, Shape
-from .._frontend.checks import check, fail, refuse_unless
+from .._frontend.checks import check, errors_at_run_time, fail, refuse_unless
 from .._frontend.control import branch
 from .._frontend.integers import Int
 from .._frontend.scalars import (
@@ -169,7 +169,9 @@ def _quantile_function(whole: int, *, skips_nan: bool) -> Callable[..., Any]:
         noun = "Quantiles" if whole == 1 else "Percentiles"
         check(valid, ValueError, "{} must be in the range [0, {}]", noun, whole)
         check(len(leading) <= 2, ValueError, "q must be a scalar or 1d")
-        if method not in _PICKING | _BLENDING:
+        with errors_at_run_time():
+            is_known = method in _PICKING | _BLENDING
+        if not is_known:
             fail(ValueError, "'{}' is not a valid method", str(method))
         if method == "linear" and levels.dtype.kind != "f":
             method = "lower"

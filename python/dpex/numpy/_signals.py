@@ -100,6 +100,7 @@ def _dense(vector: Array, dtype: DType) -> Array:
 def _convolution(a: Array, v: Array, mode: Any, *, late: Bit = False) -> Array:
     """Where the mode "same" cannot be centred, ``late`` chooses the later of two places."""
     mode = static(mode, "`mode`")
+    check(isinstance(mode, str | int | np.integer), TypeError, "mode must be a string or an int")
     mode = {0: "valid", 1: "same", 2: "full"}.get(mode, mode)
     message = "mode must be one of 'valid', 'same', or 'full' (got '{}')"
     check(mode in ("valid", "same", "full"), ValueError, message, str(mode))
