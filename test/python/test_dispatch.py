@@ -361,6 +361,7 @@ class TestErrors:
 
 
 @pytest.mark.usefixtures("on_host")
+@pytest.mark.filterwarnings("ignore::dpex.RecompileWarning")
 def test_objects_that_were_passed_are_not_all_kept():
     class Model:
         scale = 2.0

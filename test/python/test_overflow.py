@@ -116,3 +116,11 @@ def test_the_sizes_of_arrays_put_no_check_in_a_kernel(only_on_host):
     a, out = np.ones((3, 3)), np.empty(3)
     assert TOO_BIG not in dpjit(squares).compile(a, out).mlir
     assert TOO_BIG in dpjit(given).compile(a, 3, out).mlir
+
+
+def test_dimensions_that_make_no_array_may_use_all_63_bits(on_host):
+    def pair(i, n):
+        keys = np.ravel_multi_index((i, i), (n, n))
+        return keys, np.unravel_index(keys, (n, n))
+
+    assert_matches_numpy(pair, np.array([0, 5, 2**31]), 2**31 + 1)

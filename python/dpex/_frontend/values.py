@@ -250,13 +250,14 @@ def as_size(x: Any) -> Int:
     return size
 
 
-def as_shape(shape: Any, too_big: str = TOO_BIG) -> Shape:
-    """Read the shape of a new array."""
+def as_shape(shape: Any, too_big: str | None = TOO_BIG) -> Shape:
+    """Read the shape of a new array. Without a message, the caller checks its size."""
     sizes = as_indices(shape, as_size)
     for size in sizes:
         check(integers.at_most(0, size), ValueError, "negative dimensions are not allowed")
     result = tuple(integers.maximum(size, 0) for size in sizes)
-    require_countable(result, sizes, too_big)
+    if too_big is not None:
+        require_countable(result, sizes, too_big)
     return result
 
 

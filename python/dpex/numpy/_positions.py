@@ -94,7 +94,8 @@ def _as_coordinates(x: Any) -> Array:
 
 
 def _as_dimensions(dims: Any) -> Shape:
-    sizes = as_shape(dims)
+    """No array has this shape, so NumPy's own limit holds."""
+    sizes = as_shape(dims, too_big=None)
     total: Int = 1
     for size in sizes:
         fits = integers.at_most(size, (2**63 - 1) // integers.maximum(total, 1))
