@@ -73,6 +73,13 @@ class _WatchfulNumPy:
         return result
 
 
+def _watchful_int(x):
+    """A compiled int has 64 bits, and a program may add thousands of these."""
+    if abs(result := int(x)) >= 2**48:
+        raise UndefinedError("an int may pass 64 bits")
+    return result
+
+
 def _define(source):
     file, namespace = next(_files), {}
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
@@ -120,7 +127,7 @@ def _difference(got, want):
 
 def _run_plain(source, prange):
     namespace = _define(source)
-    namespace.update(np=_WatchfulNumPy(), prange=prange, copy=copy.copy)
+    namespace.update(np=_WatchfulNumPy(), int=_watchful_int, prange=prange, copy=copy.copy)
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(invalid="raise"):
             return _observe_all(namespace["program"], namespace)
