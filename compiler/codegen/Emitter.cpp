@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/Arithmetic.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -23,12 +24,30 @@ llvm::Type *Emitter::convert(Type type) {
   return builder.getPtrTy(addressSpace);
 }
 
+/// The bytes of the widest vector that `function` loads or stores.
+static int64_t findWidestAccess(Operation *function) {
+  int64_t widest = 0;
+  auto include = [&](Type type) {
+    if (auto vector = dyn_cast<VectorType>(type))
+      widest = std::max(widest,
+                        vector.getNumElements() * array::getElementBytes(vector.getElementType()));
+  };
+  function->walk([&](kernel::LoadOp load) { include(load.getType()); });
+  function->walk([&](kernel::StoreOp store) { include(store.getValue().getType()); });
+  return widest;
+}
+
 llvm::Type *Emitter::convert(kernel::ReserveOp reserve) {
+  // Before LLVM 20, in drivers too, GVN may overlook the stores to a variable that is smaller than
+  // some access to it, even one that never runs. So the variable has room for the widest.
+  if (!widestAccess)
+    widestAccess = findWidestAccess(reserve->getParentOfType<func::FuncOp>());
   Type element = reserve.getElementType();
+  uint64_t count = std::max<uint64_t>(
+      reserve.getCount(), llvm::divideCeil(*widestAccess, array::getElementBytes(element)));
   if (auto complex = dyn_cast<ComplexType>(element))
-    return llvm::ArrayType::get(convert(complex.getElementType()), 2 * reserve.getCount());
-  return llvm::ArrayType::get(element.isInteger(1) ? builder.getInt8Ty() : convert(element),
-                              reserve.getCount());
+    return llvm::ArrayType::get(convert(complex.getElementType()), 2 * count);
+  return llvm::ArrayType::get(element.isInteger(1) ? builder.getInt8Ty() : convert(element), count);
 }
 
 llvm::AllocaInst *Emitter::addVariable(llvm::Type *type) {

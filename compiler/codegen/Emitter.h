@@ -7,6 +7,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
+#include <optional>
+
 namespace dpex {
 
 /// Writes the LLVM IR of the ops that host code and kernels share. It goes there directly: the ops
@@ -80,6 +82,7 @@ private:
   void startWithPhis(llvm::BasicBlock *block, mlir::ValueRange values);
 
   unsigned addressSpace;
+  std::optional<int64_t> widestAccess;
   llvm::DenseMap<mlir::Value, llvm::Value *> values;
 };
 

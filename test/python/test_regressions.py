@@ -111,3 +111,17 @@ def test_a_count_of_remainders_has_numpys_length(on_host):
 
     for n in 0, 1, 5:
         assert_matches_numpy(count, np.arange(-4, 3) * 5 + 1, n)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.int64, np.complex128])
+def test_updates_of_a_private_array_that_is_shorter_than_a_vector(mode, dtype):
+    def double_tails(a, k):
+        totals = np.zeros(2, dtype)
+        for i in prange(2):
+            a[i] -= np.max(np.full(k, a[i]))  # Else the prange is unrolled.
+            private = np.ones(5, dtype)
+            private[i:] += private[i:5]
+            totals[i] = np.sum(private)
+        return totals
+
+    assert_matches_numpy(double_tails, np.array([7, 4]), 1)
