@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import CompileError
+from .._host_calls import is_named_tuple
 from .._runtime import ndarray
 from . import handles, integers, limits, packed, residence
 from .arrays import Array
@@ -198,7 +199,7 @@ class Results:
             return tree if self._inputs.is_frozen else self._keep(value, tree, emptied)
         if type(value) is tuple:
             return "tuple", tuple(map(self.add, value))
-        if isinstance(value, tuple) and hasattr(value, "_make"):
+        if is_named_tuple(value):
             if own_member(type(value), ["__new__", "__init__"]):  # which must not run again
                 return _call(value._make, self.add(tuple(value)))
             return _call(type(value), *map(self.add, value))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import enum
-import functools
 from collections.abc import Iterable
 from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any
 
 import numpy as np
 
+from .._host_calls import is_named_tuple
 from .checks import refuse
 
 _BINARY = "add sub mul truediv floordiv mod divmod pow matmul lshift rshift and or xor"
@@ -74,12 +74,9 @@ def require_like_base(value: object, label: str) -> None:
         if isinstance(value, container):
             message = f"`{kind.__name__}`, a subclass of {container.__name__}, is not supported"
             refuse(message, f"Convert it with `{container.__name__}(x)` outside the function.")
-    if isinstance(value, tuple) and hasattr(kind, "_make"):
-        require_plain_named_tuple(kind, label)
-    elif isinstance(value, _BASES):
-        _require_no_own_ways(value, label)
-        if isinstance(value, tuple):
-            _require_unchanging(value, label)
+    _require_no_own_ways(value, label)
+    if isinstance(value, tuple) and not is_named_tuple(value):
+        _require_unchanging(value, label)
 
 
 def require_plain_named_tuple(kind: type, label: str) -> None:
@@ -93,7 +90,12 @@ def require_plain_named_tuple(kind: type, label: str) -> None:
 
 
 def _require_no_own_ways(value: object, label: str) -> None:
-    base = next(filter(functools.partial(isinstance, value), _BASES))
+    if is_named_tuple(value):
+        require_plain_named_tuple(type(value), label)
+        return
+    base = next((base for base in _BASES if isinstance(value, base)), None)
+    if base is None:
+        return
     names = [f"__{name}__" for name in _OPERATORS + _PROTOCOLS]
     if base is not tuple:
         names += "real", "imag"  # which `numpy.real` and its like read
@@ -119,9 +121,6 @@ def _require_unchanging(whole: tuple[Any, ...], label: str) -> None:
                 "a subclass of tuple may hold only what cannot change",
                 "Convert it with `tuple(x)` outside the function, or use a named tuple.",
             )
-        if isinstance(item, tuple) and hasattr(item, "_make"):
-            require_plain_named_tuple(type(item), f"an item of {label}")
-        elif isinstance(item, _BASES):
-            _require_no_own_ways(item, f"an item of {label}")
+        _require_no_own_ways(item, f"an item of {label}")
         if isinstance(item, tuple | frozenset):
             pending += item

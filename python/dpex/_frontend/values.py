@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._host_calls import is_named_tuple
 from . import integers, limits, lookups, numba_rules
 from .arrays import Array, Order, Shape, allocate, c_order, order_like
 from .builder import Bit, active, all_of, negate, require_within, settled
@@ -123,7 +124,7 @@ def describe(x: Any) -> str:
 
 def is_tuple(value: object) -> bool:
     """Whether a value is a tuple that the dispatcher takes apart: a plain one, or a named one."""
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_make"))
+    return type(value) is tuple or is_named_tuple(value)
 
 
 def is_static(x: Any) -> bool:

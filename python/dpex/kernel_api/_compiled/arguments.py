@@ -10,6 +10,7 @@ import numpy as np
 
 from ... import _runtime
 from ..._errors import CompileError
+from ..._host_calls import is_named_tuple
 from .._memory import LocalAccessor
 
 # As in the dispatcher. A loaded kernel is launched without the frontend, which has the others.
@@ -35,8 +36,7 @@ UNCHANGED: set[type] = {bool, int, float, complex, np.ndarray}
 
 
 def is_container(value: object) -> bool:
-    named = isinstance(value, tuple) and hasattr(value, "_make")
-    return named or type(value) in (tuple, list, dict)
+    return is_named_tuple(value) or type(value) in (tuple, list, dict)
 
 
 def deeper(depth: int) -> int:
