@@ -16,11 +16,12 @@ from dpex import _runtime
 
 _SECONDS_TO_HANG = 120
 _PROGRAM_ERRORS = (IndexError, ValueError, OverflowError, ZeroDivisionError)
+_STATED_LIMIT = "depends on a memory layout that is known only at run time"
 _files = (f"<fuzz {number}>" for number in itertools.count())
 
 
 class UndefinedError(Exception):
-    """The contract allows the program more than one answer."""
+    """The contract allows the program more than one answer, or a refusal."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def compare(source, mode):
     try:
         got = _observe_all(dpex.dpjit(namespace["program"]), namespace)
     except Exception as error:
+        if isinstance(error, dpex.CompileError) and _STATED_LIMIT in str(error):
+            raise UndefinedError(_STATED_LIMIT) from None
         kind = f"{type(error).__name__}: {str(error).partition('\n')[0][:40]}"
         return Fault(kind, f"{type(error).__name__}: {error}", mode), exception
     detail = _difference(got, want)
