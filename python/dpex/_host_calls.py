@@ -95,7 +95,7 @@ def _is_array(x: object) -> bool:
 
 
 def is_named_tuple(x: object) -> bool:
-    return isinstance(x, tuple) and hasattr(x, "_make")
+    return isinstance(x, tuple) and hasattr(type(x), "_make")
 
 
 def _map_arguments(convert: Callable[[Any], Any], x: Any) -> Any:
@@ -109,7 +109,7 @@ def _map_arguments(convert: Callable[[Any], Any], x: Any) -> Any:
 def map_outputs(convert: Callable[[Any], Any], out: Any) -> Any:
     """Convert each array and type in an ``out``, in order."""
     if isinstance(out, tuple):
-        return getattr(out, "_make", tuple)([map_outputs(convert, item) for item in out])
+        return getattr(type(out), "_make", tuple)([map_outputs(convert, item) for item in out])
     return None if out is None else convert(out)
 
 

@@ -142,6 +142,15 @@ def test_another_subclass_of_tuple_holds_constants():
     assert_same(dpex.dpjit(lambda v: v[0] + v[1][0] * v[2])(held), np.float32(6))
 
 
+def test_a_tuple_that_answers_to_any_name_is_no_named_tuple():
+    class Options(tuple):
+        def __getattr__(self, name):
+            if name.startswith("__"):
+                raise AttributeError(name)
+
+    assert_same(dpex.dpjit(lambda options, n: options[0] * n)(Options((2,)), 10), 20)
+
+
 @pytest.mark.parametrize("base", [int, float, complex, np.float32])
 @pytest.mark.parametrize("name", ["real", "imag"])
 def test_a_numbers_own_parts_are_refused(base, name):

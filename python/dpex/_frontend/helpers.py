@@ -229,7 +229,7 @@ def _converted(x: Any, kind: Any) -> Any:
         dtype, x = np.dtype(kind.name), definite(x)
         return x if dtype_of(x) == dtype else cast(x, dtype)
     if _types.is_numba(kind, "BaseTuple") and isinstance(x, tuple):
-        return getattr(x, "_make", tuple)(map(_converted, x, kind.types))
+        return getattr(type(x), "_make", tuple)(map(_converted, x, kind.types))
     if _types.is_numba(kind, "Array") and definite(x).dtype != np.dtype(kind.dtype.name):
         refuse(f"{describe(x)} is not the {kind} that Numba's signature says", "Convert it.")
     return x
@@ -250,7 +250,7 @@ def _declared_signature(callee: Any, values: Sequence[Any]) -> Any:
 def _boxed(x: Any) -> Any:
     """Numba hands Python's own numbers back to Python."""
     if isinstance(x, tuple):
-        return getattr(x, "_make", tuple)(map(_boxed, x))
+        return getattr(type(x), "_make", tuple)(map(_boxed, x))
     return as_python(x) if is_number(x) and not python_type(x) else x
 
 

@@ -218,7 +218,7 @@ def _rebuild(value: Any, name: str, convert: _Convert) -> Any:
     if all(new[key] is part for key, (part, _) in parts.items()):
         return value
     if isinstance(value, tuple | list):
-        return getattr(value, "_make", type(value))(new.values())
+        return getattr(type(value), "_make", type(value))(new.values())
     if type(value) is dict:
         return new
     value = copy.copy(value)
