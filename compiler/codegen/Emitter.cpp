@@ -38,8 +38,8 @@ static int64_t findWidestAccess(Operation *function) {
 }
 
 llvm::Type *Emitter::convert(kernel::ReserveOp reserve) {
-  // Before LLVM 20, in drivers too, GVN may overlook the stores to a variable that is smaller than
-  // some access to it, even one that never runs. So the variable has room for the widest.
+  // Before LLVM 20, GVN may overlook the stores to a variable that is smaller than some access to
+  // it, even one that never runs. Its alignment counts as room for a number, but not for a vector.
   if (!widestAccess)
     widestAccess = findWidestAccess(reserve->getParentOfType<func::FuncOp>());
   Type element = reserve.getElementType();
