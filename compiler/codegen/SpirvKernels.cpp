@@ -137,6 +137,13 @@ void SpirvEmitter::declareKernel(llvm::Function &function) {
   llvm::Metadata *one = llvm::ConstantAsMetadata::get(builder.getInt32(1));
   function.setMetadata("reqd_work_group_size",
                        llvm::MDNode::get(module.getContext(), {size, one, one}));
+  // A group of one item has none to pack into lanes. Intel's CPU runtime builds that version all
+  // the same, which takes minutes for some kernels, unless told that they bring their own vectors.
+  if (launch.getGroupSize() == 1) {
+    llvm::Metadata *vector = llvm::ConstantAsMetadata::get(
+        llvm::UndefValue::get(llvm::FixedVectorType::get(builder.getInt32Ty(), 16)));
+    function.setMetadata("vec_type_hint", llvm::MDNode::get(module.getContext(), {vector, one}));
+  }
   launch.walk([&](kernel::LoadOp load) { loadedBases.insert(load.getBase()); });
 }
 

@@ -6,7 +6,7 @@ import pytest
 import dpex
 from dpex import _runtime
 from dpex import kernel_api as api
-from support import sample
+from support import assert_same, sample
 
 GROUP, GROUPS = 24, 5
 SPACE = dpex.NdRange((GROUP * GROUPS,), (GROUP,))
@@ -193,3 +193,31 @@ def test_array_that_is_bound_again_across_a_barrier_is_refused():
 
     with pytest.raises(dpex.CompileError, match=r"barriers\.py:\d+: an array that an item keeps"):
         launch(grow, np.ones((GROUP * GROUPS, 3)), 2)
+
+
+def test_many_private_arrays_in_a_large_group():
+    """Intel's CPU runtime takes minutes over this, if it packs items into lanes a second time."""
+
+    def pick(item, rows, places, doubled, out, tile):
+        i, slot = item.get_global_id(0), item.get_local_id(0)
+        j = places[i] % 3
+        arrays = [api.PrivateArray(3, np.int8, fill_zeros=True) for _ in range(20)]
+        for k, array in enumerate(arrays):
+            array[(j + k) % 3] = rows[i, k]
+        tile[slot] = j
+        api.group_barrier(item.get_group())
+        doubled[i, :] = rows[i, :] * 2.0
+        total = tile[slot] + np.sum(rows[i, j:] * 1.0)
+        for array in arrays:
+            total += array[places[i + 1] % 3]
+        out[i] = total
+
+    size, random = 2048, np.random.default_rng(0)
+    rows, places = random.integers(0, 4, (size, 41), np.int8), random.integers(0, 3, size + 1)
+    doubled, out = np.zeros_like(rows), np.zeros(size)
+    tile = api.LocalAccessor(1024, np.int8)
+    launch(pick, rows, places, doubled, out, tile, space=dpex.NdRange((size,), (1024,)))
+    j, columns = places[:-1, None], np.arange(41)
+    picked = (columns < 20) & ((j + columns) % 3 == places[1:, None])
+    assert_same(out, (rows * (picked * 1.0 + (columns >= j))).sum(axis=1) + places[:-1])
+    assert_same(doubled, rows * 2)

@@ -44,6 +44,7 @@ def test_map_is_spread_over_groups_with_narrow_indices():
     assert launches["0"] > 1
     text = disassemble(shift, *arguments)
     assert b"LocalSize 64 1 1" in text
+    assert b"VecTypeHint" not in text  # The driver is to pack these items into lanes.
     assert b"OpUDiv %uint " in text
 
 

@@ -1,5 +1,7 @@
 """Loops whose iterations go their own ways still run as the lanes of a vector."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -13,7 +15,11 @@ def check(mode, function, *arguments):
     function = dpjit(function)
     assert_matches_numpy(function, *arguments)
     if mode.offload_always and not mode.gpu_schedule:
-        assert "lanes" in function.compile(*arguments).explain().splitlines()[-1]
+        compiled = function.compile(*arguments)
+        assert "lanes" in compiled.explain().splitlines()[-1]
+        assert b"VecTypeHint" in subprocess.check_output(
+            ["spirv-dis", "-"], input=compiled.spirv[0]
+        )
 
 
 def test_lanes_leave_a_while_loop_at_different_times(mode):
