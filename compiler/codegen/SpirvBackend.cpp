@@ -37,10 +37,13 @@ static std::string findTranslator() {
 /// The translator is a process of its own: it ships without its header, and it aborts on bad input.
 static Expected<std::string> translate(const std::string &bitcode,
                                        const dpex::SpirvOptions &options) {
+  // For "-" it writes to std::cout, which it leaves unconstructed with GCC 12's C++ library.
+  constexpr const char *output = "/proc/self/fd/1";
   Expected<std::string> image = dpex::runSubprocess(
       {options.translator.empty() ? findTranslator() : options.translator,
        "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_subgroups",
-       options.contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off", "-", "-o", "-"},
+       options.contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off", "-", "-o",
+       output},
       bitcode, options.limit, options.stop);
   if (!image)
     return image;
