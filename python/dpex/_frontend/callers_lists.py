@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from .._host_calls import is_named_tuple
 from . import integers
 from .builder import Bit, active, inside
 from .columns import Layout, Numbers, Records
@@ -18,6 +17,7 @@ from .lessons import start_again
 from .lists import Contents, RunTimeList, require_serial
 from .scalars import is_supported, python_type
 from .state import Cell
+from .values import is_tuple
 
 if TYPE_CHECKING:
     from .outside import Found
@@ -139,7 +139,7 @@ def can_load(items: list[Any]) -> bool:
 
 
 def _is_row(item: Any) -> bool:
-    return (type(item) is tuple or is_named_tuple(item)) and bool(item)
+    return is_tuple(item) and bool(item)
 
 
 def _column(kind: Any, width: int, position: int, rows: list[Any]) -> list[Any]:
