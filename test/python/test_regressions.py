@@ -113,15 +113,16 @@ def test_a_count_of_remainders_has_numpys_length(on_host):
         assert_matches_numpy(count, np.arange(-4, 3) * 5 + 1, n)
 
 
+@pytest.mark.parametrize("count", [2, SIZE])
 @pytest.mark.parametrize("dtype", [np.int8, np.float32, np.int64, np.complex128])
-def test_updates_of_a_private_array_that_is_shorter_than_a_vector(mode, dtype):
+def test_updates_of_a_private_array_that_is_shorter_than_a_vector(mode, dtype, count):
     def double_tails(a, k):
-        totals = np.zeros(2, dtype)
-        for i in prange(2):
+        totals = np.zeros(count, dtype)
+        for i in prange(count):
             a[i] -= np.max(np.full(k, a[i]))  # Else the prange is unrolled.
             private = np.ones(5, dtype)
             private[i:] += private[i:5]
             totals[i] = np.sum(private)
         return totals
 
-    assert_matches_numpy(double_tails, np.array([7, 4]), 1)
+    assert_matches_numpy(double_tails, np.resize([7, 4], count), 1)
