@@ -2,6 +2,7 @@
 
 import copy
 import re
+import subprocess
 import warnings
 
 import numpy as np
@@ -113,6 +114,12 @@ def assert_raises_like_numpy(exception, message, function, *arguments):
         _run_plain(function, _clone(arguments, {}), {})
     with pytest.raises(exception, match=re.escape(message)):
         function(*_clone(arguments, {}))
+
+
+def spirv_text(compiled):
+    """Disassemble the one SPIR-V module of what `compile` gave."""
+    [image] = compiled.spirv
+    return subprocess.check_output(["spirv-dis", "-"], input=image)
 
 
 def assert_refused(message, function, *arguments):

@@ -11,7 +11,7 @@ import scipy.fft
 
 import dpex
 from dpex import dpjit, prange
-from support import assert_matches_numpy, assert_raises_like_numpy, sample
+from support import assert_matches_numpy, assert_raises_like_numpy, sample, spirv_text
 
 # Each radix, each mix of them, primes, and either side of what a work-group holds.
 LENGTHS = *range(1, 20), 64, 97, 120, 143, 243, 1024, 1031, 2 * 1031, 2310, 4096, 10_007, 12_288
@@ -92,8 +92,7 @@ def test_our_kernels_at_many_lengths(on_gpu):
         for pair in zip(got, precisely(real_kinds, z, n), strict=True):
             assert_accurate(*pair)
         assert not dpex.asnumpy(got[0])[:, 0].imag.any()
-    [image] = real_kinds.compile(on_device, n).spirv
-    text = subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True).stdout
+    text = spirv_text(real_kinds.compile(on_device, n))
     assert b"OpTypeFloat 32" in text
     assert b"OpTypeFloat 64" not in text
 

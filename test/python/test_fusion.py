@@ -7,7 +7,7 @@ import pytest
 
 import dpex
 from dpex import _runtime, dpjit, prange
-from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_same, sample
+from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_same, sample, spirv_text
 
 OPENCL_DEVICES = [device for device in dpex.devices() if device.backend == "opencl"]
 LARGE = 1_000_003
@@ -222,7 +222,7 @@ def test_compile_shows_the_fused_program_and_valid_spirv(cpu_schedule):
     assert "reads 2 arrays, writes 2 arrays" in compiled.explain()
     [image] = compiled.spirv
     subprocess.run(["spirv-val", "-"], input=image, check=True)
-    text = subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True).stdout
+    text = spirv_text(compiled)
     assert b'"chain_0"' in text
     assert b"OpTypeVector %double" in text
 

@@ -1,7 +1,6 @@
 """Scans, sorts, histograms and products of matrices, in their forms for work-groups."""
 
 import dataclasses
-import subprocess
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ import pytest
 import dpex
 from dpex import dpjit, prange
 from dpex._target import Target
-from support import SIZE, assert_matches_numpy, sample
+from support import SIZE, assert_matches_numpy, sample, spirv_text
 
 pytestmark = pytest.mark.usefixtures("on_gpu")
 
@@ -28,9 +27,7 @@ def assert_uses_groups(function, *arguments, also=()):
 
 def disassemble(function, *arguments):
     """Give the text of each kernel, by its name."""
-    [image] = function.compile(*arguments).spirv
-    process = subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True)
-    pieces = process.stdout.decode().split(" = OpFunction ")
+    pieces = spirv_text(function.compile(*arguments)).decode().split(" = OpFunction ")
     names = (piece.rpartition("%")[2] for piece in pieces)
     return dict(zip(names, pieces[1:], strict=False))
 

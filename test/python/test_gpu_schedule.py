@@ -1,14 +1,21 @@
 """The GPU schedules, forced on the CPU drivers."""
 
 import dataclasses
-import subprocess
 
 import numpy as np
 import pytest
 
 import dpex
 from dpex import _compiler, dpjit, prange
-from support import COLUMNS, ROWS, SIZE, assert_matches_numpy, assert_raises_like_numpy, sample
+from support import (
+    COLUMNS,
+    ROWS,
+    SIZE,
+    assert_matches_numpy,
+    assert_raises_like_numpy,
+    sample,
+    spirv_text,
+)
 
 pytestmark = pytest.mark.usefixtures("on_gpu")
 
@@ -23,8 +30,7 @@ def get_launches(function, *arguments):
 
 
 def disassemble(function, *arguments):
-    [image] = dpjit(function).compile(*arguments).spirv
-    return subprocess.run(["spirv-dis", "-"], input=image, check=True, capture_output=True).stdout
+    return spirv_text(dpjit(function).compile(*arguments))
 
 
 def assert_reduces_by_groups(function, *arguments):

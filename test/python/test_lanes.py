@@ -1,12 +1,10 @@
 """Loops whose iterations go their own ways still run as the lanes of a vector."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
 from dpex import dpjit, prange
-from support import assert_matches_numpy, assert_raises_like_numpy, sample
+from support import assert_matches_numpy, assert_raises_like_numpy, sample, spirv_text
 
 COUNT = 1003
 
@@ -17,9 +15,7 @@ def check(mode, function, *arguments):
     if mode.offload_always and not mode.gpu_schedule:
         compiled = function.compile(*arguments)
         assert "lanes" in compiled.explain().splitlines()[-1]
-        assert b"VecTypeHint" in subprocess.check_output(
-            ["spirv-dis", "-"], input=compiled.spirv[0]
-        )
+        assert b"VecTypeHint" in spirv_text(compiled)
 
 
 def test_lanes_leave_a_while_loop_at_different_times(mode):
